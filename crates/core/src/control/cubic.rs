@@ -1,0 +1,40 @@
+use super::{Controller, Situation};
+
+/// CUBIC (RFC 9438, section 4.2): return fast to the rate that was cut, linger there, then probe.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cubic {
+    /// What a cut multiplies the peak rate by.
+    pub beta: f64,
+    /// How steep the curve is, in units per second, per second cubed.
+    pub scale_constant: f64,
+}
+
+impl Default for Cubic {
+    fn default() -> Self {
+        Self { beta: 0.7, scale_constant: 0.4 }
+    }
+}
+
+impl Controller for Cubic {
+    fn cut(&self, situation: &Situation) -> f64 {
+        (situation.peak_rate * self.beta).min(situation.rate).max(situation.min_rate)
+    }
+
+    #[inline]
+    fn increase(&self, situation: &Situation) -> Option<f64> {
+        if !situation.waited {
+            return None;
+        }
+        // Growth is tied to traffic that was really sent.
+        let reach = 2.0 * situation.measured_rate;
+        if situation.rate >= situation.max_rate || situation.rate >= reach {
+            return Some(situation.rate);
+        }
+        let scale = self.scale_constant / situation.instances;
+        let peak_per_sec = situation.peak_rate / 60.0;
+        let secs_to_peak = libm::cbrt(peak_per_sec * (1.0 - self.beta) / scale);
+        let past_peak = situation.since_cut.as_secs_f64() - secs_to_peak;
+        let curve = (scale * past_peak * past_peak * past_peak + peak_per_sec) * 60.0;
+        Some(curve.min(reach).max(situation.rate))
+    }
+}

@@ -1,0 +1,56 @@
+//! What the limiter does when an answer comes back.
+
+use super::LimiterCore;
+use crate::control::Report;
+use crate::{Feedback, Reaction, Rule, Time};
+
+impl<W> LimiterCore<W> {
+    /// Learns from the answer to a request of `cost` units that was granted at `sent_at`.
+    #[inline]
+    pub fn report(&mut self, now: Time, sent_at: Time, cost: u32, feedback: &Feedback) -> Reaction {
+        let rate_before = self.rate;
+        if !self.limits(cost) {
+            return Reaction {
+                rule: Rule::Hold,
+                rate_before,
+                rate_after: rate_before,
+                pause: None,
+            };
+        }
+        let decision = self.control.decide(&Report {
+            now,
+            sent_at,
+            cost,
+            feedback,
+            options: &self.options,
+            share: self.share,
+            rate: self.rate,
+            waited: self.waited,
+        });
+        if decision.clears_waited {
+            self.waited = !self.queue.is_empty();
+        }
+        if decision.rate != self.rate {
+            self.set_rate(now, decision.rate);
+        }
+        if let Some(pause) = decision.pause {
+            self.pause_until(now, now + pause.applied);
+        }
+        Reaction { rule: decision.rule, rate_before, rate_after: self.rate, pause: decision.pause }
+    }
+
+    /// Corrects a grant of `reserved` units that really cost `actual`.
+    pub fn settle(&mut self, now: Time, reserved: u32, actual: u32) {
+        if self.options.enabled {
+            self.bucket.take(now, f64::from(actual) - f64::from(reserved));
+            self.arm_grant_timer(now);
+        }
+    }
+
+    /// Grants nothing before `end`, and restarts from an empty bucket. A longer pause stays.
+    pub fn pause_until(&mut self, now: Time, end: Time) {
+        self.bucket.pause(now, end);
+        self.control.hold_growth_until(end);
+        self.arm_grant_timer(now);
+    }
+}

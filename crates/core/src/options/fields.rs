@@ -1,0 +1,159 @@
+//! The one table of options behind forms, links, settings files and exports.
+
+use std::fmt;
+use std::time::Duration;
+
+use super::{ControllerKind, OptionError, Options, text, timespan};
+
+/// One option.
+#[derive(Debug)]
+pub struct Field {
+    /// Its key in a settings file, with `:` after a group's name.
+    pub key: &'static str,
+    /// What a bare number counts; empty for none.
+    pub unit: &'static str,
+    /// One sentence for a form.
+    pub help: &'static str,
+    slot: fn(&mut Options) -> Slot<'_>,
+}
+
+/// An option's value. It displays as a form or a link holds it, with durations in seconds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Value {
+    /// On or off.
+    Flag(bool),
+    /// A whole number.
+    Count(u32),
+    /// Any number.
+    Number(f64),
+    /// A length of time.
+    Duration(Duration),
+    /// A built-in controller.
+    Controller(ControllerKind),
+}
+
+enum Slot<'a> {
+    Flag(&'a mut bool),
+    Count(&'a mut u32),
+    Number(&'a mut f64),
+    Duration(&'a mut Duration),
+    Controller(&'a mut ControllerKind),
+}
+
+macro_rules! fields {
+    ($($key:literal, $kind:ident($($path:ident).+), $unit:literal, $help:literal;)+) => {
+        &[$(Field { key: $key, unit: $unit, help: $help, slot: |o| Slot::$kind(&mut o.$($path).+) }),+]
+    };
+}
+
+/// Every option, in the order of a settings file.
+pub static FIELDS: &[Field] = fields! {
+    "Enabled", Flag(enabled), "", "When off, every request passes at once.";
+    "InstanceCount", Count(instance_count), "", "How many processes share the budget.";
+    "InitialUnitsPerMinute", Number(initial_units_per_minute), "units/min",
+        "The rate to start from, for all instances together.";
+    "MinUnitsPerMinute", Number(min_units_per_minute), "units/min", "No cut goes below this.";
+    "MaxUnitsPerMinute", Number(max_units_per_minute), "units/min",
+        "The rate never grows past this.";
+    "DecreaseCooldown", Duration(decrease_cooldown), "s", "The least time between two cuts.";
+    "Burst", Duration(burst), "s", "How much unused time the bucket saves up.";
+    "QueueLimit", Count(queue_limit), "requests", "How many requests may wait, per instance.";
+    "MaxWait", Duration(max_wait), "s", "A request that waits this long is rejected.";
+    "MaxPause", Duration(max_pause), "s", "The longest pause for a Retry-After; 0 never pauses.";
+    "MaxRequestUnits", Count(max_request_units), "units",
+        "The largest cost to expect. Only used to check MaxWait.";
+    "Controller", Controller(controller), "", "How the rate moves.";
+    "Aimd:DecreaseFactor", Number(aimd.decrease_factor), "", "A cut multiplies the rate by this.";
+    "Aimd:IncreaseStep", Number(aimd.increase_step), "units/min", "What one step up adds.";
+    "Aimd:IncreaseInterval", Duration(aimd.increase_interval), "s", "The time between steps up.";
+    "Cubic:Beta", Number(cubic.beta), "", "A cut multiplies the peak rate by this.";
+    "Cubic:ScaleConstant", Number(cubic.scale_constant), "", "How steeply the curve climbs.";
+};
+
+impl Field {
+    /// The option with this key, in any letter case.
+    pub fn named(key: &str) -> Option<&'static Self> {
+        FIELDS.iter().find(|field| field.key.eq_ignore_ascii_case(key))
+    }
+
+    /// The option whose key is most like `key`.
+    pub fn nearest(key: &str) -> &'static Self {
+        let key = key.to_ascii_lowercase();
+        let likeness = |field: &Self| strsim::sorensen_dice(&field.key.to_ascii_lowercase(), &key);
+        FIELDS
+            .iter()
+            .map(|field| (field, likeness(field)))
+            .max_by(|a, b| a.1.total_cmp(&b.1))
+            .map_or(&FIELDS[0], |(field, _)| field)
+    }
+
+    /// This option's value in `options`.
+    pub fn get(&self, options: &Options) -> Value {
+        match (self.slot)(&mut { *options }) {
+            Slot::Flag(value) => Value::Flag(*value),
+            Slot::Count(value) => Value::Count(*value),
+            Slot::Number(value) => Value::Number(*value),
+            Slot::Duration(value) => Value::Duration(*value),
+            Slot::Controller(value) => Value::Controller(*value),
+        }
+    }
+
+    /// Sets it from a form or a link, where durations are seconds.
+    pub fn set(&self, options: &mut Options, text: &str) -> Result<(), OptionError> {
+        self.set_with(options, text, text::seconds)
+    }
+
+    /// Sets it from a settings file, where durations are `[d.]hh:mm:ss[.f]`.
+    pub fn set_from_settings(&self, options: &mut Options, text: &str) -> Result<(), OptionError> {
+        self.set_with(options, text, timespan::parse)
+    }
+
+    fn set_with(
+        &self,
+        options: &mut Options,
+        text: &str,
+        duration: fn(&str) -> Result<Duration, String>,
+    ) -> Result<(), OptionError> {
+        let text = text.trim();
+        match (self.slot)(options) {
+            Slot::Flag(slot) => text::flag(text).map(|value| *slot = value),
+            Slot::Count(slot) => text::count(text).map(|value| *slot = value),
+            Slot::Number(slot) => text::number(text).map(|value| *slot = value),
+            Slot::Duration(slot) => duration(text).map(|value| *slot = value),
+            Slot::Controller(slot) => text::controller(text).map(|value| *slot = value),
+        }
+        .map_err(|allowed| OptionError::unreadable(self.key, text, allowed))
+    }
+}
+
+impl Value {
+    /// The value as a settings file spells it, without quotes.
+    pub fn settings_text(self) -> String {
+        match self {
+            Self::Duration(duration) => timespan::format(duration),
+            other => other.to_string(),
+        }
+    }
+
+    /// The value for a sentence.
+    pub fn with_unit(self) -> String {
+        match self {
+            Self::Duration(_) => format!("{self} s"),
+            other => other.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Flag(flag) => flag.fmt(f),
+            Self::Count(count) => count.fmt(f),
+            Self::Number(f64::INFINITY) => f.write_str("Infinity"),
+            Self::Number(number) => number.fmt(f),
+            // One division, so that 1.118 s does not show as 1.1179999999999999.
+            Self::Duration(duration) => (duration.as_nanos() as f64 / 1e9).fmt(f),
+            Self::Controller(kind) => f.write_str(kind.name()),
+        }
+    }
+}

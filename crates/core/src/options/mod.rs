@@ -1,0 +1,119 @@
+//! A limiter's options, their checks, and the table that lets text read and write them.
+
+mod check;
+mod fields;
+pub mod text;
+mod timespan;
+
+use std::time::Duration;
+
+pub use fields::{FIELDS, Field, Value};
+
+use crate::{Aimd, Cubic};
+
+/// A limiter's settings. Rates are units per minute, for all instances together.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Options {
+    /// When false, every request passes at once.
+    pub enabled: bool,
+    /// How many processes share the budget.
+    pub instance_count: u32,
+    /// The rate to start from.
+    pub initial_units_per_minute: f64,
+    /// No cut goes below this rate.
+    pub min_units_per_minute: f64,
+    /// The rate never grows past this. It may be infinite.
+    pub max_units_per_minute: f64,
+    /// The least time between two cuts.
+    pub decrease_cooldown: Duration,
+    /// How much unused time the bucket saves up.
+    pub burst: Duration,
+    /// How many requests may wait.
+    pub queue_limit: u32,
+    /// How long a request may wait.
+    pub max_wait: Duration,
+    /// The longest pause that a `Retry-After` causes under AIMD and CUBIC. Zero means none.
+    pub max_pause: Duration,
+    /// The largest cost to expect. It only serves to check `max_wait`.
+    pub max_request_units: u32,
+    /// How the rate moves.
+    pub controller: ControllerKind,
+    /// AIMD's settings.
+    pub aimd: Aimd,
+    /// CUBIC's settings.
+    pub cubic: Cubic,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            instance_count: 1,
+            initial_units_per_minute: 600.0,
+            min_units_per_minute: 60.0,
+            max_units_per_minute: 1200.0,
+            decrease_cooldown: Duration::from_secs(5),
+            burst: Duration::from_secs(10),
+            queue_limit: 500,
+            max_wait: Duration::from_secs(100),
+            max_pause: Duration::from_secs(30),
+            max_request_units: 100,
+            controller: ControllerKind::Aimd,
+            aimd: Aimd::default(),
+            cubic: Cubic::default(),
+        }
+    }
+}
+
+impl Options {
+    /// The defaults, with rates that suit SharePoint Online.
+    pub fn sharepoint() -> Self {
+        Self {
+            initial_units_per_minute: 1500.0,
+            min_units_per_minute: 200.0,
+            max_units_per_minute: 5625.0,
+            ..Self::default()
+        }
+    }
+}
+
+/// A built-in controller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ControllerKind {
+    /// See [`Aimd`].
+    Aimd,
+    /// See [`Cubic`].
+    Cubic,
+}
+
+impl ControllerKind {
+    /// Every controller, in the order of the numbers that stand for them in a settings file.
+    pub const ALL: &[Self] = &[Self::Aimd, Self::Cubic];
+
+    /// The name in a settings file.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Aimd => "Aimd",
+            Self::Cubic => "Cubic",
+        }
+    }
+}
+
+/// A value that a setting does not allow.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{key} is {value}, but must be {allowed}")]
+pub struct OptionError {
+    /// The setting's name.
+    pub key: String,
+    /// The value that it was given.
+    pub value: String,
+    /// What it allows.
+    pub allowed: String,
+}
+
+impl OptionError {
+    /// An error for text that cannot be read as a value of `key`.
+    pub fn unreadable(key: &str, text: &str, allowed: impl Into<String>) -> Self {
+        Self { key: key.into(), value: text::quoted(text), allowed: allowed.into() }
+    }
+}

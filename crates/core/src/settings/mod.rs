@@ -1,0 +1,184 @@
+//! Limiters' options from an `appsettings.json`.
+
+mod flatten;
+
+use std::collections::BTreeMap;
+
+use crate::options::{FIELDS, Field, text::quoted};
+use crate::{OptionError, Options};
+
+/// A settings file as .NET sees it: `:`-joined paths that ignore case, each with a text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Settings {
+    /// By path in lower case.
+    leaves: BTreeMap<String, Leaf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Leaf {
+    path: String,
+    /// Empty for what leaves the earlier value: null, blank text, an array or an empty object.
+    text: String,
+}
+
+/// One limiter's valid options.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Loaded {
+    /// The defaults with the section's values on top.
+    pub options: Options,
+    /// Whether the section sets `InstanceCount`.
+    pub states_instance_count: bool,
+    /// What was ignored, and may be a mistake.
+    pub warnings: Vec<String>,
+}
+
+/// Why settings cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SettingsError {
+    /// The file is past [`Settings::MAX_BYTES`].
+    #[error("the file is too large: a settings file may have {} bytes", Settings::MAX_BYTES)]
+    TooLarge,
+    /// The file is not a JSON object of a usable shape.
+    #[error("{0}")]
+    Malformed(String),
+    /// No limiter was named, and the file has none.
+    #[error("the file has no limiter: expected a section {}:<name>", Settings::LIMITERS)]
+    NoLimiter,
+    /// No limiter was named, and the file has these.
+    #[error("the file has several limiters, so name one of {}", quoted_list(.0))]
+    SeveralLimiters(Vec<String>),
+    /// A value is unreadable or not allowed. The error's key is its full path.
+    #[error(transparent)]
+    Option(#[from] OptionError),
+}
+
+impl Settings {
+    /// The section that holds the limiters by name.
+    pub const LIMITERS: &str = "AdaptiveRateLimiting:Limiters";
+    /// The largest file that is read.
+    pub const MAX_BYTES: usize = 1 << 20;
+
+    /// Reads JSON with comments and trailing commas.
+    pub fn parse(json: &str) -> Result<Self, SettingsError> {
+        if json.len() > Self::MAX_BYTES {
+            return Err(SettingsError::TooLarge);
+        }
+        let leaves = flatten::leaves(json.trim_start_matches('\u{feff}'));
+        Ok(Self { leaves: leaves.map_err(SettingsError::Malformed)? })
+    }
+
+    /// Reads a file's bytes: UTF-8, or UTF-16 with a byte order mark.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, SettingsError> {
+        if bytes.len() > Self::MAX_BYTES {
+            return Err(SettingsError::TooLarge);
+        }
+        Self::parse(&encoding_rs::UTF_8.decode(bytes).0)
+    }
+
+    /// Lays one value over the file, as an environment variable does. Blank text changes nothing.
+    pub fn set(&mut self, path: &str, text: &str) {
+        if !text.trim().is_empty() {
+            let leaf = Leaf { path: path.into(), text: text.trim().into() };
+            self.leaves.insert(path.to_ascii_lowercase(), leaf);
+        }
+    }
+
+    /// The names of the limiters in the file.
+    pub fn limiter_names(&self) -> Vec<String> {
+        let names: BTreeMap<_, _> = self
+            .under(Self::LIMITERS)
+            .map(|(path, _)| limiter_name(path))
+            .map(|name| (name.to_lowercase(), name.to_owned()))
+            .collect();
+        names.into_values().collect()
+    }
+
+    /// The name of the file's one limiter.
+    pub fn only_limiter(&self) -> Result<String, SettingsError> {
+        match <[String; 1]>::try_from(self.limiter_names()) {
+            Ok([name]) => Ok(name),
+            Err(names) if names.is_empty() => Err(SettingsError::NoLimiter),
+            Err(names) => Err(SettingsError::SeveralLimiters(names)),
+        }
+    }
+
+    /// The options of the limiter `name`, over `base`. A missing section gives `base` and a warning.
+    pub fn limiter(&self, name: &str, base: Options) -> Result<Loaded, SettingsError> {
+        let names = self.limiter_names();
+        let found = names.iter().find(|known| known.to_lowercase() == name.to_lowercase());
+        let section = format!("{}:{}", Self::LIMITERS, found.map_or(name, String::as_str));
+        let mut loaded = self.section(&section, base)?;
+        if found.is_none() {
+            let others = if names.is_empty() { "none".into() } else { quoted_list(&names) };
+            loaded.warnings.push(format!(
+                "there is no limiter {}, so it has the defaults; limiters found: {others}",
+                quoted(name)
+            ));
+        }
+        Ok(loaded)
+    }
+
+    /// The options in any section, over `base`.
+    pub fn section(&self, section: &str, base: Options) -> Result<Loaded, SettingsError> {
+        let with_path =
+            |error: OptionError| OptionError { key: format!("{section}:{}", error.key), ..error };
+        let text_of = |key: &str| {
+            let leaf = self.leaves.get(&format!("{section}:{key}").to_ascii_lowercase())?;
+            Some(leaf.text.as_str()).filter(|text| !text.is_empty())
+        };
+        let mut options = base;
+        for field in FIELDS {
+            let Some(text) = text_of(field.key) else { continue };
+            // .NET does not check these while the limiter is off.
+            let unchecked = !options.enabled && matches!(field.key, "Burst" | "QueueLimit");
+            let text = if unchecked && text.starts_with('-') { "0" } else { text };
+            field.set_from_settings(&mut options, text).map_err(with_path)?;
+        }
+        options.validate().map_err(with_path)?;
+        Ok(Loaded {
+            options,
+            states_instance_count: text_of("InstanceCount").is_some(),
+            warnings: self.unknown_keys(section),
+        })
+    }
+
+    fn unknown_keys(&self, section: &str) -> Vec<String> {
+        self.under(section)
+            .filter(|(key, leaf)| Field::named(key).is_none() && !is_empty_group(key, leaf))
+            .map(|(key, _)| {
+                let nearest = Field::nearest(key).key;
+                format!("the unknown key {} is ignored; did you mean {nearest}?", quoted(key))
+            })
+            .collect()
+    }
+
+    /// The leaves below a section, each with the rest of its path as the file spells it.
+    fn under(&self, section: &str) -> impl Iterator<Item = (&str, &Leaf)> {
+        let prefix = format!("{section}:").to_ascii_lowercase();
+        let start = prefix.len();
+        self.leaves
+            .range(prefix.clone()..)
+            .take_while(move |(path, _)| path.starts_with(&prefix))
+            .map(move |(_, leaf)| (&leaf.path[start..], leaf))
+    }
+}
+
+fn is_empty_group(key: &str, leaf: &Leaf) -> bool {
+    let mut groups = FIELDS.iter().filter_map(|field| field.key.split_once(':'));
+    leaf.text.is_empty() && groups.any(|(group, _)| group.eq_ignore_ascii_case(key))
+}
+
+/// A name may hold colons itself, so a known option is taken off the end where there is one.
+fn limiter_name(path: &str) -> &str {
+    path.match_indices(':')
+        .find(|&(colon, _)| Field::named(&path[colon + 1..]).is_some())
+        .or_else(|| path.match_indices(':').next())
+        .map_or(path, |(colon, _)| &path[..colon])
+}
+
+fn quoted_list(names: &[String]) -> String {
+    const SHOWN: usize = 20;
+    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| quoted(name)).collect();
+    shown.join(", ") + if names.len() > SHOWN { ", …" } else { "" }
+}
