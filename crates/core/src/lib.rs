@@ -15,9 +15,11 @@
 //! # Ok::<(), quotapace_core::OptionError>(())
 //! ```
 
+pub mod allowance;
 mod bucket;
 mod control;
 mod feedback;
+pub mod fleet;
 mod limiter;
 pub mod options;
 mod queue;

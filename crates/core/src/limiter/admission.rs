@@ -74,6 +74,7 @@ impl<W> LimiterCore<W> {
         if !self.limits(cost) {
             return true;
         }
+        self.units_asked += i64::from(cost);
         let granted = self.queue.is_empty() && !self.closed && self.ready_at(cost) <= now;
         if granted {
             self.pay(now, cost);

@@ -2,6 +2,7 @@
 
 mod admission;
 mod budget;
+mod fleet;
 mod report;
 
 pub use admission::{Admission, Refusal, Release};
@@ -27,6 +28,8 @@ pub struct LimiterCore<W> {
     grant_timer: Time,
     /// Whether the limiter held a request back since the controller's last decision.
     waited: bool,
+    /// The running total that a fleet measures demand by.
+    units_asked: i64,
     control: CurveControl,
     closed: bool,
 }
@@ -62,6 +65,7 @@ impl<W> LimiterCore<W> {
             queue: Queue::new(),
             grant_timer: Time::NEVER,
             waited: false,
+            units_asked: 0,
             control: CurveControl::new(now, rate),
             closed: false,
         }

@@ -42,6 +42,7 @@ impl<W> LimiterCore<W> {
     /// Corrects a grant of `reserved` units that really cost `actual`.
     pub fn settle(&mut self, now: Time, reserved: u32, actual: u32) {
         if self.options.enabled {
+            self.units_asked += i64::from(actual) - i64::from(reserved);
             self.bucket.take(now, f64::from(actual) - f64::from(reserved));
             self.arm_grant_timer(now);
         }

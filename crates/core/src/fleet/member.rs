@@ -1,0 +1,184 @@
+use std::time::Duration;
+
+use super::demand::Demand;
+use super::{BEATS_TO_EXPIRE, Heartbeat, Reply, Row, Sharing};
+use crate::{LimiterCore, Time};
+
+/// What an idle member keeps of an equal share, so that it can start at once.
+const IDLE_PART: f64 = 0.1;
+
+/// What a member uses of an equal share while it holds none. A rate cannot be zero.
+const TRICKLE_PART: f64 = 0.001;
+
+/// The others need one heartbeat to hear of a newcomer and one to say that they have made room.
+const BEATS_ON_CREDIT: u32 = 2;
+
+/// One junk `Retry-After` must not stop a fleet for ever, restarts included.
+const LONGEST_SHARED_PAUSE: Duration = Duration::from_secs(24 * 3600);
+
+/// One limiter's side of a fleet. Shares are fractions of the budget.
+///
+/// A share shrinks before the store is told, and grows only into room that the store shows to be
+/// unclaimed. So the shares held never add up to more than the budget, whenever the store fails.
+/// Only a newcomer goes ahead on credit, while the others make room.
+#[derive(Debug)]
+pub struct Member {
+    sharing: Sharing,
+    demand: Demand,
+    /// The share that it would use if it could.
+    need: f64,
+    /// The share that the others have left to it.
+    held: f64,
+    /// The share in its last heartbeat.
+    claim: f64,
+    others: Row,
+    credit_beats: u32,
+    /// Heartbeats until the store can be trusted to know every live member again.
+    wary_beats: u32,
+    has_registered: bool,
+    /// The end of the latest pause that the fleet knows of.
+    shared_pause: Time,
+}
+
+/// A member's max-min fair share, given what the others need.
+struct Fair {
+    share: f64,
+    hungry: bool,
+}
+
+impl Member {
+    /// Starts `limiter` at an equal share of the fleet's learned rate. `look` is the store's reply
+    /// to an exchange without a heartbeat. The first heartbeat should follow at once.
+    pub fn join<W>(
+        limiter: &mut LimiterCore<W>,
+        now: Time,
+        sharing: Sharing,
+        look: &Reply,
+    ) -> Self {
+        let members = look.others.members().saturating_add(1);
+        let equal_share = 1.0 / f64::from(members);
+        limiter.take_share(now, members, equal_share, look.learned_rate);
+        let mut member = Self {
+            sharing,
+            demand: Demand::new(limiter, now),
+            need: equal_share,
+            held: 0.0,
+            claim: 0.0,
+            others: look.others,
+            credit_beats: BEATS_ON_CREDIT + 1,
+            wary_beats: 0,
+            has_registered: false,
+            shared_pause: Time::ZERO,
+        };
+        member.join_pause(limiter, now, look.pause);
+        member
+    }
+
+    /// What to tell the store now. Follow it with [`on_reply`](Self::on_reply) or
+    /// [`on_silence`](Self::on_silence).
+    pub fn heartbeat<W>(&mut self, limiter: &LimiterCore<W>, now: Time) -> Heartbeat {
+        let fleet_rate = limiter.fleet_rate();
+        self.need = match self.sharing {
+            Sharing::Equal => f64::INFINITY,
+            Sharing::Demand => {
+                (self.demand.measure(limiter, now) / fleet_rate).max(IDLE_PART * self.equal_share())
+            }
+        };
+        let fair = self.fair();
+        // What it holds stays claimed until the reply lets it shrink: there may be no reply.
+        self.claim = if self.wary_beats > 1 { self.held } else { fair.share.max(self.held) };
+        let row = if fair.hungry {
+            Row::hungry(self.claim, fleet_rate)
+        } else {
+            Row::content(self.claim, self.need)
+        };
+        let news = limiter.paused_until(now).filter(|end| *end > self.shared_pause);
+        Heartbeat {
+            row,
+            learned_rate: Some((self.others + row).hungry_fleet_rate().unwrap_or(fleet_rate)),
+            pause: news.map_or(Duration::ZERO, |end| (end - now).min(LONGEST_SHARED_PAUSE)),
+        }
+    }
+
+    /// Moves `limiter` to the share, and into the pause, that the store's reply calls for.
+    pub fn on_reply<W>(&mut self, limiter: &mut LimiterCore<W>, now: Time, reply: &Reply) {
+        self.others = reply.others;
+        self.credit_beats = self.credit_beats.saturating_sub(1);
+        self.wary_beats = self.wary_beats.saturating_sub(1);
+        if self.has_registered && !reply.remembered {
+            self.distrust_store();
+        }
+        self.has_registered = true;
+
+        let fair = self.fair();
+        let wary = self.wary_beats > 0;
+        let room = 1.0 - self.others.claimed();
+        if !wary {
+            self.held = self.held.max(room).min(self.claim).min(fair.share);
+        } else if room < self.held {
+            self.held = self.held.min(fair.share);
+        }
+        if self.held >= fair.share {
+            self.credit_beats = 0;
+        }
+        let share = if self.credit_beats > 0 { fair.share.min(self.claim) } else { self.held };
+        // A content member never tests the quota, so it follows those that do.
+        let followed = self.others.hungry_fleet_rate().filter(|_| !fair.hungry && !wary);
+        self.apply(limiter, now, share, followed);
+        self.join_pause(limiter, now, reply.pause);
+    }
+
+    /// The store did not answer: `limiter` keeps the share that it holds.
+    pub fn on_silence<W>(&mut self, limiter: &mut LimiterCore<W>, now: Time) {
+        self.distrust_store();
+        self.apply(limiter, now, self.held, None);
+    }
+
+    /// Whether this is a newcomer that would lose its share if the store failed now.
+    pub fn is_on_credit(&self) -> bool {
+        self.credit_beats > 0
+    }
+
+    /// A store that was away or emptied may have lost members that still use their shares.
+    fn distrust_store(&mut self) {
+        self.wary_beats = BEATS_TO_EXPIRE;
+        self.credit_beats = 0;
+    }
+
+    /// One step of water-filling. When no member's step changes anything, all hungry members have
+    /// the same share and no content one has more, which is max-min fairness.
+    fn fair(&self) -> Fair {
+        let (left, rivals) = (1.0 - self.others.needed(), self.others.hungry_members());
+        let most = (left / (rivals + 1.0)).max(self.equal_share());
+        if self.need > most {
+            return Fair { share: most, hungry: true };
+        }
+        let surplus = if rivals == 0.0 { (left - self.need).max(0.0) } else { 0.0 };
+        Fair { share: self.need + surplus * self.equal_share(), hungry: false }
+    }
+
+    fn members(&self) -> u32 {
+        self.others.members().saturating_add(1)
+    }
+
+    fn equal_share(&self) -> f64 {
+        1.0 / f64::from(self.members())
+    }
+
+    fn apply<W>(&self, limiter: &mut LimiterCore<W>, now: Time, share: f64, rate: Option<f64>) {
+        let share = share.max(TRICKLE_PART * self.equal_share());
+        limiter.take_share(now, self.members(), share, rate);
+    }
+
+    /// A pause that came from the store is never sent back: each round trip would lengthen it.
+    fn join_pause<W>(&mut self, limiter: &mut LimiterCore<W>, now: Time, pause: Duration) {
+        if pause.is_zero() {
+            return;
+        }
+        let end = now + pause;
+        self.shared_pause = self.shared_pause.max(end);
+        if limiter.paused_until(now).is_none_or(|own| own < end) {
+            limiter.pause_until(now, end);
+        }
+    }
+}

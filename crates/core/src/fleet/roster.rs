@@ -1,0 +1,71 @@
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::{BEATS_TO_EXPIRE, Heartbeat, MEMORY, Reply, Row};
+use crate::Time;
+
+/// A fleet's store, in memory.
+#[derive(Debug)]
+pub struct Roster {
+    lifetime: Duration,
+    /// Each member's row, and when it expires.
+    rows: BTreeMap<u64, (Row, Time)>,
+    sum: Row,
+    /// No row expires before this.
+    next_expiry: Time,
+    learned_rate: Option<f64>,
+    forget_at: Time,
+    paused_until: Time,
+}
+
+impl Roster {
+    /// An empty store for members that send a heartbeat every `heartbeat`.
+    pub fn new(heartbeat: Duration) -> Self {
+        Self {
+            lifetime: heartbeat * BEATS_TO_EXPIRE,
+            rows: BTreeMap::new(),
+            sum: Row::default(),
+            next_expiry: Time::NEVER,
+            learned_rate: None,
+            forget_at: Time::ZERO,
+            paused_until: Time::ZERO,
+        }
+    }
+
+    /// Stores the heartbeat of member `id`. Without one, the member is taken off the roster: that is
+    /// how it looks before it joins, and how it signs off.
+    pub fn exchange(&mut self, now: Time, id: u64, heartbeat: Option<&Heartbeat>) -> Reply {
+        self.expire(now);
+        let expiry = now + self.lifetime;
+        let last = match heartbeat {
+            Some(heartbeat) => self.rows.insert(id, (heartbeat.row, expiry)),
+            None => self.rows.remove(&id),
+        };
+        let others = self.sum - last.unwrap_or_default().0;
+        self.sum = others;
+        if let Some(heartbeat) = heartbeat {
+            self.sum = others + heartbeat.row;
+            self.next_expiry = self.next_expiry.min(expiry);
+            self.paused_until = self.paused_until.max(now + heartbeat.pause);
+            if heartbeat.learned_rate.is_some() {
+                self.learned_rate = heartbeat.learned_rate;
+                self.forget_at = now + MEMORY;
+            }
+        }
+        Reply {
+            others,
+            remembered: last.is_some(),
+            learned_rate: self.learned_rate.filter(|_| now < self.forget_at),
+            pause: self.paused_until - now,
+        }
+    }
+
+    fn expire(&mut self, now: Time) {
+        if now < self.next_expiry {
+            return;
+        }
+        self.rows.retain(|_, (_, expiry)| now < *expiry);
+        self.sum = self.rows.values().fold(Row::default(), |sum, (row, _)| sum + *row);
+        self.next_expiry = self.rows.values().map(|row| row.1).min().unwrap_or(Time::NEVER);
+    }
+}
