@@ -29,7 +29,7 @@ mod time;
 
 pub use control::{Aimd, Controller, Cubic, Situation};
 pub use feedback::{Feedback, Outcome, QuotaHint, Reset};
-pub use limiter::{Admission, LimiterCore, Refusal, Release};
+pub use limiter::{Admission, Lease, LimiterCore, Refusal, Release};
 pub use options::{ControllerKind, OptionError, Options};
 pub use queue::Ticket;
 pub use reaction::{Pause, Reaction, Rule};

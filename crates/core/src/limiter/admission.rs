@@ -178,12 +178,12 @@ impl<W> LimiterCore<W> {
     }
 
     #[inline]
-    fn ready_at(&self, cost: u32) -> Time {
+    pub(super) fn ready_at(&self, cost: u32) -> Time {
         self.bucket.ready_at(cost)
     }
 
     #[inline]
-    fn pay(&mut self, now: Time, cost: u32) {
+    pub(super) fn pay(&mut self, now: Time, cost: u32) {
         self.bucket.take(now, f64::from(cost));
     }
 }

@@ -3,9 +3,11 @@
 mod admission;
 mod budget;
 mod fleet;
+mod lease;
 mod report;
 
 pub use admission::{Admission, Refusal, Release};
+pub use lease::Lease;
 
 use crate::bucket::Bucket;
 use crate::control::{CurveControl, Share};

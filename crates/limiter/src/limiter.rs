@@ -1,0 +1,119 @@
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use quotapace_core::Time;
+
+use crate::hook::Core;
+use crate::shared::Shared;
+use crate::telemetry::Telemetry;
+use crate::{Controller, OptionError, Options};
+
+/// An adaptive limit on the requests to one quota. Clones are cheap, and share everything.
+///
+/// It reads tokio's clock, so it follows paused time in tests.
+///
+/// ```
+/// use quotapace::{Feedback, Limiter, Options};
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let limiter = Limiter::new("api", Options::default())?;
+///
+/// let permit = limiter.acquire(1).await?;
+/// // The request is sent here, and turned away.
+/// permit.report(Feedback::throttled(None));
+/// assert_eq!(limiter.rate(), 420.0);
+/// # Ok(()) }
+/// ```
+#[derive(Clone)]
+pub struct Limiter {
+    pub(crate) shared: Arc<Shared>,
+}
+
+impl Limiter {
+    /// A limiter with a full bucket. Its name appears in errors, metrics and events.
+    ///
+    /// # Errors
+    ///
+    /// When the name is blank or an option is not allowed.
+    pub fn new(name: &str, options: Options) -> Result<Self, OptionError> {
+        let name = checked_name(name)?;
+        let core = Core::new(options, Time::ZERO)?;
+        Ok(Self::around(core, Telemetry::new(&name, None), name))
+    }
+
+    pub(crate) fn around(core: Core, telemetry: Telemetry, name: Arc<str>) -> Self {
+        let shared = Arc::new(Shared::new(name, core, telemetry));
+        // Publishes the gauges.
+        shared.update(|_, _| ());
+        Self { shared }
+    }
+
+    /// Lets `controller` move the rate, whatever these or later options name. It runs under the
+    /// limiter's lock, so it must be quick and must not call the limiter.
+    #[must_use]
+    pub fn with_controller(self, controller: impl Controller + 'static) -> Self {
+        self.shared.update(|state, _| state.core.set_controller(Box::new(controller)));
+        self
+    }
+
+    /// The name that it was given.
+    pub fn name(&self) -> &str {
+        &self.shared.name
+    }
+
+    /// The options in force.
+    pub fn options(&self) -> Options {
+        self.shared.update(|state, _| *state.core.options())
+    }
+
+    /// This instance's current rate, in units per minute.
+    pub fn rate(&self) -> f64 {
+        self.shared.update(|state, _| state.core.rate())
+    }
+
+    /// The number of waiting requests.
+    pub fn queue_len(&self) -> u32 {
+        self.shared.update(|state, _| state.core.queue_len())
+    }
+
+    /// What is left of the current pause.
+    pub fn paused_for(&self) -> Option<Duration> {
+        self.shared.update(|state, now| state.core.paused_until(now).map(|end| end - now))
+    }
+
+    /// Corrects a request that was granted `reserved` units and really cost `actual`: the bucket
+    /// gets the difference back, or pays it.
+    pub fn settle(&self, reserved: u32, actual: u32) {
+        self.shared.update(|state, now| state.core.settle(now, reserved, actual));
+    }
+
+    /// Applies new options, keeping the queue, the pause and the learned rate.
+    ///
+    /// # Errors
+    ///
+    /// Invalid options are refused whole, and the old ones stay.
+    pub fn reload(&self, options: Options) -> Result<(), OptionError> {
+        self.shared.update(|state, now| state.core.reload(now, options))
+    }
+
+    /// Rejects the waiting requests and all later ones, for every clone.
+    pub fn close(&self) {
+        self.shared.update(|state, now| state.close(now));
+        self.shared.pauses.send_replace(None);
+    }
+}
+
+impl fmt::Debug for Limiter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Limiter").field("name", &self.name()).finish_non_exhaustive()
+    }
+}
+
+pub(crate) fn checked_name(name: &str) -> Result<Arc<str>, OptionError> {
+    if name.trim().is_empty() {
+        return Err(OptionError::unreadable("the limiter's name", name, "more than blank space"));
+    }
+    Ok(name.into())
+}

@@ -1,0 +1,164 @@
+//! Metrics and events.
+//!
+//! Each figure goes to the recorder of the moment, so one that is installed after a limiter was
+//! made still gets them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use metrics::{Key, Label, Level, Metadata, with_recorder};
+use quotapace_core::Time;
+
+use crate::hook::Core;
+use crate::lease::Spent;
+use crate::{Cost, Feedback, Outcome, Reaction, Reason, Rejected, Rule};
+
+static METADATA: Metadata = Metadata::new("quotapace", Level::INFO, None);
+const UNITS: &str = "ratelimit.adaptive.units";
+const GAUGES: [&str; 3] =
+    ["ratelimit.adaptive.rate", "ratelimit.adaptive.queue", "ratelimit.adaptive.instances"];
+const GAUGE_REFRESH: Duration = Duration::from_secs(1);
+
+/// The values of [`GAUGES`].
+type Levels = [f64; 3];
+
+pub(crate) struct Telemetry {
+    limiter: Label,
+    /// For events only: as a tag, it would make a series for every key ever seen.
+    key: Option<Arc<str>>,
+    units: Key,
+    wait: Key,
+    gauges: [Key; 3],
+}
+
+impl Telemetry {
+    pub fn new(name: &Arc<str>, key: Option<Arc<str>>) -> Self {
+        let limiter = Label::new("ratelimit.limiter", Arc::clone(name));
+        let tagged = |metric| Key::from_parts(metric, vec![limiter.clone()]);
+        Self {
+            key,
+            units: Key::from_parts(UNITS, vec![limiter.clone(), category(None)]),
+            wait: tagged("ratelimit.adaptive.wait"),
+            gauges: GAUGES.map(tagged),
+            limiter,
+        }
+    }
+
+    #[inline]
+    pub fn granted(&self, cost: Cost, waited: Option<Duration>) {
+        match cost.category {
+            _ if cost.units == 0 => {}
+            None => count(&self.units, cost.units),
+            named => count(&self.tagged(UNITS, [category(named)]), cost.units),
+        }
+        if let Some(waited) = waited {
+            with_recorder(|to| to.register_histogram(&self.wait, &METADATA)).record(waited);
+        }
+    }
+
+    pub fn granted_from_lease(&self, spent: Spent) {
+        count(&self.units, spent.units);
+        with_recorder(|to| to.register_histogram(&self.wait, &METADATA))
+            .record_many(0.0, spent.grants as usize);
+    }
+
+    pub fn rejected(&self, rejected: &Rejected) {
+        let reason = match rejected.reason() {
+            Reason::QueueFull { .. } => "queue_full",
+            Reason::Timeout { .. } => "timeout",
+            Reason::Paused => "paused",
+            Reason::NotInTime => "not_in_time",
+            Reason::Closed => return,
+        };
+        let tags = [Label::new("ratelimit.reason", reason)];
+        count(&self.tagged("ratelimit.adaptive.rejected", tags), 1);
+    }
+
+    #[inline]
+    pub fn reported(&self, cost: Cost, feedback: &Feedback, status: Option<u16>, done: &Reaction) {
+        if feedback.outcome.is_throttle() {
+            self.throttled(cost, feedback, status);
+        }
+        if done.rule != Rule::Hold || done.pause.is_some() {
+            self.reacted(done);
+        }
+    }
+
+    /// The limiters of one family would overwrite each other's gauges, so they have none.
+    pub fn set_gauges(&self, levels: Levels) {
+        if self.key.is_none() {
+            for (gauge, level) in self.gauges.iter().zip(levels) {
+                with_recorder(|to| to.register_gauge(gauge, &METADATA)).set(level);
+            }
+        }
+    }
+
+    fn throttled(&self, cost: Cost, feedback: &Feedback, status: Option<u16>) {
+        let usual_status = if feedback.outcome == Outcome::Overloaded { 503 } else { 429 };
+        let retry_after = match feedback.retry_after {
+            None => "none",
+            Some(wait) if wait <= Duration::from_secs(5) => "le_5s",
+            Some(wait) if wait <= Duration::from_secs(30) => "le_30s",
+            Some(_) => "gt_30s",
+        };
+        let tags = [
+            Label::new("http.response.status_code", status.unwrap_or(usual_status).to_string()),
+            Label::new("ratelimit.retry_after", retry_after),
+            category(cost.category),
+        ];
+        count(&self.tagged("ratelimit.adaptive.throttled", tags), 1);
+    }
+
+    fn reacted(&self, reaction: &Reaction) {
+        let (limiter, key) = (self.limiter.value(), self.key.as_deref());
+        let Reaction { rule, rate_before, rate_after, pause, .. } = *reaction;
+        if rule == Rule::Cut || rate_after < rate_before {
+            count(&self.tagged("ratelimit.adaptive.cuts", []), 1);
+            tracing::info!(limiter, key, ?rule, rate_before, rate_after, "rate cut");
+        } else if rate_after > rate_before {
+            tracing::debug!(limiter, key, ?rule, rate_before, rate_after, "rate raised");
+        }
+        if let Some(pause) = pause {
+            count(&self.tagged("ratelimit.adaptive.pauses", []), 1);
+            tracing::info!(limiter, key, asked = ?pause.asked, applied = ?pause.applied, "paused");
+        }
+    }
+
+    fn tagged<const N: usize>(&self, metric: &'static str, tags: [Label; N]) -> Key {
+        let tags: Vec<_> = [self.limiter.clone()].into_iter().chain(tags).collect();
+        Key::from_parts(metric, tags)
+    }
+}
+
+#[inline]
+fn count(key: &Key, amount: u32) {
+    with_recorder(|to| to.register_counter(key, &METADATA)).increment(amount.into());
+}
+
+fn category(name: Option<&'static str>) -> Label {
+    Label::new("ratelimit.category", name.unwrap_or("default"))
+}
+
+/// What the gauges last showed.
+#[derive(Default)]
+pub(crate) struct Gauges {
+    shown: Levels,
+    refresh_at: Time,
+}
+
+impl Gauges {
+    /// The levels, if they have changed or are due to be repeated. A gauge cannot be taken away,
+    /// so those of a disabled or closed limiter show zero.
+    #[inline]
+    pub fn news(&mut self, core: &Core, now: Time) -> Option<Levels> {
+        let levels = if core.options().enabled && !core.is_closed() {
+            [core.rate(), core.queue_len().into(), core.instance_count().into()]
+        } else {
+            Levels::default()
+        };
+        (levels != self.shown || now >= self.refresh_at).then(|| {
+            *self = Self { shown: levels, refresh_at: now + GAUGE_REFRESH };
+            levels
+        })
+    }
+}

@@ -1,0 +1,57 @@
+//! The tasks that serve the queue when its next deadline comes.
+//!
+//! No waiter owns a timer, since one that is alive but no longer polled would stall the rest.
+//! Each runtime with a waiter gets a task, since a runtime too may end or stop being driven.
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use quotapace_core::Time;
+use tokio::runtime::{self, Handle};
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
+use tokio::time::{Sleep, sleep};
+
+use crate::shared::Shared;
+
+/// Exists while requests wait. Dropping it ends its tasks.
+pub(crate) struct Timer {
+    deadline: watch::Sender<Time>,
+    tasks: Vec<(runtime::Id, JoinHandle<()>)>,
+}
+
+impl Timer {
+    pub fn new() -> Self {
+        Self { deadline: watch::Sender::new(Time::NEVER), tasks: Vec::new() }
+    }
+
+    pub fn set(&self, deadline: Time) {
+        // A later deadline wakes nobody: the tasks find it when the old one comes.
+        self.deadline.send_if_modified(|old| deadline < std::mem::replace(old, deadline));
+    }
+
+    pub fn run_on_current_runtime(&mut self, shared: &Arc<Shared>) {
+        let runtime = Handle::current();
+        self.tasks.retain(|(_, task)| !task.is_finished());
+        if self.tasks.iter().all(|(id, _)| *id != runtime.id()) {
+            // Made here, so that a runtime without timers panics in the caller's task.
+            let sleep = sleep(Duration::ZERO);
+            let task = serve(Arc::downgrade(shared), self.deadline.subscribe(), sleep);
+            self.tasks.push((runtime.id(), runtime.spawn(task)));
+        }
+    }
+}
+
+async fn serve(shared: Weak<Shared>, mut deadline: watch::Receiver<Time>, sleep: Sleep) {
+    tokio::pin!(sleep);
+    while let Some(shared) = shared.upgrade() {
+        shared.update(|_, _| ());
+        sleep.as_mut().reset(shared.instant(*deadline.borrow_and_update()));
+        drop(shared);
+        tokio::select! {
+            biased;
+            changed = deadline.changed() => if changed.is_err() { return },
+            () = &mut sleep => {}
+        }
+    }
+}
