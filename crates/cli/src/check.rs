@@ -1,0 +1,48 @@
+use std::path::PathBuf;
+
+use quotapace_core::Options;
+use quotapace_core::options::text::quoted;
+use quotapace_core::options::{FIELDS, Value};
+use serde_json::json;
+
+use crate::{output, settings_file};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The appsettings.json
+    file: PathBuf,
+    /// The limiter to check, if the file has several
+    #[arg(long)]
+    name: Option<String>,
+    /// Print the effective options as JSON, with durations in seconds
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    let (name, loaded) = settings_file::load(&args.file, args.name.as_deref())?;
+    if args.json {
+        return output::print_json(&as_json(&loaded.options));
+    }
+    let rows = FIELDS.iter().map(|field| {
+        let (value, default) = (field.get(&loaded.options), field.get(&Options::default()));
+        let default = if value == default { String::new() } else { default.with_unit() };
+        vec![field.key.into(), value.with_unit(), default]
+    });
+    let table = output::table(vec!["Option", "Value", "Instead of"], rows);
+    output::print(format_args!("The limiter {} is valid.\n\n{table}", quoted(&name)))
+}
+
+fn as_json(options: &Options) -> serde_json::Value {
+    let mut object = json!({});
+    for field in FIELDS {
+        let value = field.get(options);
+        let slot = field.key.split(':').fold(&mut object, |object, name| &mut object[name]);
+        *slot = match value {
+            Value::Controller(kind) => kind.name().into(),
+            // JSON has no infinity, so that one stays text, as it is in the file.
+            _ => value.to_string().parse().unwrap_or_else(|_| value.to_string().into()),
+        };
+    }
+    object
+}

@@ -1,0 +1,24 @@
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::Context;
+use quotapace_core::{Loaded, Options, Settings};
+
+use crate::output::warn;
+
+/// The limiter `name` in an `appsettings.json`, or its only one. Warnings go to standard error.
+pub fn load(path: &Path, name: Option<&str>) -> anyhow::Result<(String, Loaded)> {
+    let (name, loaded) = read(path, name).with_context(|| path.display().to_string())?;
+    loaded.warnings.iter().for_each(warn);
+    Ok((name, loaded))
+}
+
+fn read(path: &Path, name: Option<&str>) -> anyhow::Result<(String, Loaded)> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(Settings::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    let settings = Settings::from_bytes(&bytes)?;
+    let name = name.map_or_else(|| settings.only_limiter(), |name| Ok(name.into()))?;
+    let loaded = settings.limiter(&name, Options::default())?;
+    Ok((name, loaded))
+}

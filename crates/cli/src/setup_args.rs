@@ -1,0 +1,104 @@
+//! The flags that describe a run, shared by the commands that simulate.
+
+use std::path::PathBuf;
+
+use clap::{Arg, ArgMatches, Command, FromArgMatches};
+use quotapace_sim::scenario::{Input, PARAMS, Param};
+use quotapace_sim::{Scenario, Setup, link};
+
+use crate::{output, settings_file};
+
+/// Later layers win: the link, the settings file, the flags.
+#[derive(clap::Args)]
+pub struct SetupArgs {
+    /// A settings link copied from the page
+    #[arg(long, value_name = "URL")]
+    link: Option<String>,
+    /// An appsettings.json with your own options
+    #[arg(long, value_name = "FILE")]
+    pub settings: Option<PathBuf>,
+    /// The limiter's name in that file, if it has several
+    #[arg(long)]
+    name: Option<String>,
+    #[command(flatten)]
+    scenario: ScenarioArgs,
+}
+
+impl SetupArgs {
+    pub fn setup(&self) -> anyhow::Result<Setup> {
+        let mut setup = Setup::default();
+        if let Some(url) = &self.link {
+            let opened = link::read(url)?;
+            opened.problems.iter().for_each(output::warn);
+            setup = opened.setup;
+        }
+        if let Some(name) = &self.name {
+            setup.set_name(name)?;
+        }
+        if let Some(path) = &self.settings {
+            let (name, mut loaded) = settings_file::load(path, self.name.as_deref())?;
+            loaded.states_instance_count &= !self.scenario.has("instances");
+            setup.set_name(&name)?;
+            setup.import(&loaded)?;
+        }
+        self.scenario.apply(&mut setup)?;
+        Ok(setup)
+    }
+}
+
+/// A flag for each of the simulator's parameters.
+pub struct ScenarioArgs(Vec<(&'static Param, String)>);
+
+impl ScenarioArgs {
+    /// Applies the flags that were given, and checks the result.
+    pub fn apply(&self, setup: &mut Setup) -> anyhow::Result<()> {
+        for (param, text) in &self.0 {
+            setup.set_param(param, text)?;
+        }
+        Ok(setup.validate()?)
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|(param, _)| param.name == name)
+    }
+}
+
+impl clap::Args for ScenarioArgs {
+    fn augment_args(command: Command) -> Command {
+        command.args(PARAMS.iter().map(flag))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for ScenarioArgs {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |param: &'static Param| Some((param, matches.get_one(param.name).cloned()?));
+        Ok(Self(PARAMS.iter().filter_map(given).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|given| self.0.extend(given.0))
+    }
+}
+
+fn flag(param: &Param) -> Arg {
+    let (help, default) = (param.help.trim_end_matches('.'), param.get(&Scenario::default()));
+    let with_default =
+        if default.is_empty() { help.into() } else { format!("{help} [default: {default}]") };
+    let arg = Arg::new(param.name).long(param.name).help_heading("The world").help(with_default);
+    match param.input {
+        Input::Text(unit) => arg.value_name(unit).allow_negative_numbers(true),
+        Input::Choice(choices) => {
+            arg.value_name(choices().iter().map(|choice| choice.0).collect::<Vec<_>>().join("|"))
+        }
+        Input::Switch => arg
+            .help(help)
+            .value_name("false")
+            .num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("true"),
+    }
+}

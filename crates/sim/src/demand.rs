@@ -1,0 +1,96 @@
+//! Random demand: a Poisson stream of requests for each instance.
+
+use rand::Rng;
+use rand_chacha::ChaCha8Rng;
+
+use crate::random::Stream;
+use crate::request::{Due, NANOS_PER_SEC, Request};
+use crate::scenario::{Conditions, Scenario};
+
+const SECOND: f64 = NANOS_PER_SEC as f64;
+/// One past the largest 32-bit draw.
+const DRAWS: f64 = (1_u64 << 32) as f64;
+
+pub(crate) struct Demand {
+    seed: u64,
+    hot: Option<f64>,
+    mean_cost: f64,
+    costs: Vec<u32>,
+    /// The draws at which each cost but the last gives way to the next.
+    cost_bounds: Vec<u32>,
+    sources: Vec<Source>,
+}
+
+struct Source {
+    rng: ChaCha8Rng,
+    /// Infinite while the instance asks for nothing.
+    mean_gap_nanos: f64,
+    /// From the start of the next second to draw.
+    next_offset_nanos: f64,
+}
+
+impl Demand {
+    pub fn new(scenario: &Scenario) -> Self {
+        let (costs, mut chances): (Vec<_>, Vec<_>) = scenario.costs.chances().unzip();
+        chances.pop();
+        let cost_bounds = chances.iter().scan(0.0, |sum, chance| {
+            *sum += chance;
+            Some((*sum * DRAWS) as u32)
+        });
+        Self {
+            seed: scenario.seed,
+            hot: scenario.hot,
+            mean_cost: scenario.costs.mean(),
+            costs,
+            cost_bounds: cost_bounds.collect(),
+            sources: Vec::new(),
+        }
+    }
+
+    /// Redraws the gap of each instance whose demand has changed.
+    pub fn set_conditions(&mut self, conditions: &Conditions) {
+        for instance in self.sources.len()..conditions.instances as usize {
+            let rng = Stream::Demand { instance }.open(self.seed);
+            let never = f64::INFINITY;
+            self.sources.push(Source { rng, mean_gap_nanos: never, next_offset_nanos: never });
+        }
+        for (instance, source) in self.sources.iter_mut().enumerate() {
+            let demand = demand_of(instance as u32, conditions, self.hot);
+            let mean_gap_nanos = 60.0 * SECOND * self.mean_cost / demand.abs();
+            if mean_gap_nanos != source.mean_gap_nanos {
+                source.mean_gap_nanos = mean_gap_nanos;
+                source.next_offset_nanos = mean_gap_nanos * exponential(source.rng.next_u32());
+            }
+        }
+    }
+
+    /// Appends the next second's requests, instance by instance.
+    pub fn draw_second(&mut self, arrivals: &mut Vec<Due>) {
+        for (instance, source) in self.sources.iter_mut().enumerate() {
+            let mut offset = source.next_offset_nanos;
+            while offset < SECOND {
+                let draw = source.rng.next_u64();
+                // Counted without a branch, which the processor could not predict.
+                let kind = self.cost_bounds.iter().filter(|&&bound| draw as u32 >= bound).count();
+                arrivals.push(Due::new(offset as u32, Request::new(instance, self.costs[kind])));
+                offset += source.mean_gap_nanos * exponential((draw >> 32) as u32);
+            }
+            source.next_offset_nanos = offset - SECOND;
+        }
+    }
+}
+
+fn demand_of(instance: u32, conditions: &Conditions, hot: Option<f64>) -> f64 {
+    match hot.filter(|_| conditions.instances > 1) {
+        _ if instance >= conditions.instances => 0.0,
+        None => conditions.demand,
+        Some(hot) if instance == 0 => conditions.total_demand() * hot,
+        Some(hot) => conditions.total_demand() * (1.0 - hot) / f64::from(conditions.instances - 1),
+    }
+}
+
+/// A draw from the exponential distribution with mean 1. Never zero.
+#[inline]
+fn exponential(draw: u32) -> f64 {
+    -libm::log((f64::from(draw) + 0.5) / DRAWS)
+}

@@ -1,0 +1,34 @@
+use quotapace_core::options::Value;
+
+use super::{entries, number_literal};
+use crate::Setup;
+
+pub(super) fn export(setup: &Setup) -> String {
+    let assignments: String = entries(setup)
+        .into_iter()
+        .map(|(field, value)| {
+            format!("    o.{} = {};\n", field.key.replace(':', "."), literal(value))
+        })
+        .collect();
+    let name = string_literal(&setup.name);
+    format!("builder.Services.AddAdaptiveRateLimiter({name}, o =>\n{{\n{assignments}}});\n")
+}
+
+fn literal(value: Value) -> String {
+    match value {
+        Value::Flag(_) | Value::Count(_) => value.to_string(),
+        Value::Number(f64::INFINITY) => "double.PositiveInfinity".into(),
+        Value::Number(number) => number_literal(number),
+        Value::Duration(_) => format!("TimeSpan.FromSeconds({value})"),
+        Value::Controller(kind) => format!("RateControllerType.{}", kind.name()),
+    }
+}
+
+/// JSON's escapes are C#'s too, but C# has three more characters that end a line.
+fn string_literal(text: &str) -> String {
+    serde_json::Value::from(text)
+        .to_string()
+        .replace('\u{85}', "\\u0085")
+        .replace('\u{2028}', "\\u2028")
+        .replace('\u{2029}', "\\u2029")
+}

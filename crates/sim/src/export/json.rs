@@ -1,0 +1,35 @@
+use quotapace_core::options::Value;
+
+use super::{entries, number_literal};
+use crate::Setup;
+
+pub(super) fn export(setup: &Setup) -> String {
+    let entries = entries(setup);
+    let group = |key: &'static str| key.split_once(':').map(|(group, _)| group);
+    let mut members = Vec::new();
+    for run in entries.chunk_by(|a, b| group(a.0.key) == group(b.0.key)) {
+        let lines = run.iter().map(|(field, value)| {
+            let name = field.key.split_once(':').map_or(field.key, |(_, name)| name);
+            format!("\"{name}\": {}", literal(*value))
+        });
+        match group(run[0].0.key) {
+            Some(group) => members.push(format!("\"{group}\": {}", object(lines))),
+            None => members.extend(lines),
+        }
+    }
+    let nest = |inner, key: &str| object([format!("{}: {inner}", serde_json::Value::from(key))]);
+    [&setup.name, "Limiters", "AdaptiveRateLimiting"].into_iter().fold(object(members), nest) + "\n"
+}
+
+fn object(members: impl IntoIterator<Item = String>) -> String {
+    let members: Vec<_> = members.into_iter().collect();
+    format!("{{\n  {}\n}}", members.join(",\n").replace('\n', "\n  "))
+}
+
+fn literal(value: Value) -> String {
+    match value {
+        Value::Flag(_) | Value::Count(_) => value.to_string(),
+        Value::Number(number) if number.is_finite() => number_literal(number),
+        _ => format!("\"{}\"", value.settings_text()),
+    }
+}

@@ -1,0 +1,195 @@
+//! One entrant's run: its instances, its own copy of the API, and the network between them.
+
+mod network;
+mod retries;
+mod tally;
+mod timers;
+mod waits;
+
+use quotapace_core::{Admission, LimiterCore, Options, Reaction, Time};
+
+pub(crate) use tally::Tally;
+
+use crate::api::{Api, Status};
+use crate::request::{Due, Request};
+use crate::world::World;
+use crate::{Entrant, Mode, Scenario};
+use network::{InFlight, Network};
+use retries::Retries;
+use timers::Timers;
+
+/// Hears what the limiters decide. The race passes `()`, which compiles away.
+pub(crate) trait Observer {
+    fn reacted(&mut self, now: Time, instance: usize, reaction: &Reaction);
+}
+
+impl Observer for () {
+    #[inline]
+    fn reacted(&mut self, _: Time, _: usize, _: &Reaction) {}
+}
+
+pub(crate) struct Lane<O> {
+    mode: Mode,
+    options: Options,
+    pub api: Api,
+    /// One for each instance. They stand idle in the mode without a limiter.
+    pub limiters: Vec<LimiterCore<Request>>,
+    timers: Timers,
+    network: Network,
+    retries: Retries,
+    second_start: Time,
+    /// This second's arrivals and retries in order, and how many of them have been handled.
+    due: Vec<Due>,
+    handled: usize,
+    pub tally: Tally,
+    pub observer: O,
+}
+
+impl<O: Observer> Lane<O> {
+    pub fn new(scenario: &Scenario, entrant: &Entrant, observer: O) -> Self {
+        Self {
+            mode: entrant.mode,
+            options: Options { instance_count: 1, ..entrant.options },
+            api: Api::new(scenario),
+            limiters: Vec::new(),
+            timers: Timers::new(0),
+            network: Network::new(scenario),
+            retries: Retries::new(scenario.seed),
+            second_start: Time::ZERO,
+            due: Vec::new(),
+            handled: 0,
+            tally: Tally::default(),
+            observer,
+        }
+    }
+
+    /// The sum of the instances' rates, where a limiter sets them.
+    pub fn rate(&self) -> Option<f64> {
+        let limited = self.mode != Mode::NoLimiter && self.options.enabled;
+        limited.then(|| self.limiters.iter().map(LimiterCore::rate).sum())
+    }
+
+    /// Enters the second that the world has just begun. The one before must have run to its end.
+    pub fn begin_second(&mut self, world: &World) {
+        self.second_start = Time::from_secs(world.seconds - 1);
+        if world.conditions_changed {
+            self.api.set_conditions(self.second_start, &world.conditions);
+            self.resize(world.conditions.instances);
+        }
+        self.retries.merge_next_second(&world.arrivals, &mut self.due);
+        self.handled = 0;
+    }
+
+    /// Handles everything before `end`, which lies in the current second or at its end.
+    pub fn run_until(&mut self, end: Time) {
+        while let Some(&due) = self.due.get(self.handled) {
+            let now = self.second_start.plus_nanos(due.offset_nanos());
+            if now >= end {
+                break;
+            }
+            self.handled += 1;
+            self.run_answers_and_timers(now.plus_nanos(1));
+            self.submit(now, due.request());
+        }
+        self.run_answers_and_timers(end);
+    }
+
+    #[inline(always)]
+    fn run_answers_and_timers(&mut self, end: Time) {
+        loop {
+            let (answer, timer) = (self.network.next_arrival(), self.timers.next());
+            if answer.min(timer) >= end {
+                return;
+            }
+            if answer <= timer {
+                self.receive();
+            } else {
+                self.fire_timer(timer);
+            }
+        }
+    }
+
+    #[inline]
+    fn submit(&mut self, now: Time, request: Request) {
+        if self.mode == Mode::NoLimiter {
+            return self.send(now, now, request);
+        }
+        let limiter = &mut self.limiters[request.instance()];
+        match limiter.acquire(now, request.cost(), || request) {
+            Admission::Granted => self.send(now, now, request),
+            Admission::Refused(_) => self.tally.rejected += 1,
+            Admission::Queued(_) => self.timers.set(request.instance(), limiter.next_deadline()),
+        }
+    }
+
+    fn fire_timer(&mut self, now: Time) {
+        let instance = self.timers.next_instance();
+        while let Some(release) = self.limiters[instance].poll(now) {
+            match release.result {
+                Ok(()) => self.send(now, release.arrived, release.waiter),
+                Err(_) => self.tally.rejected += 1,
+            }
+        }
+        self.timers.set(instance, self.limiters[instance].next_deadline());
+    }
+
+    #[inline(always)]
+    fn send(&mut self, now: Time, arrived: Time, request: Request) {
+        self.tally.waits.record(now.nanos_since(arrived));
+        self.tally.sent_units += u64::from(request.cost());
+        let answer = self.api.call(now, request.cost());
+        if answer.status == Status::Accepted {
+            self.tally.accepted_units += u64::from(request.cost());
+            if !matches!(self.mode, Mode::Adaptive(_)) {
+                return; // Nobody would read the answer.
+            }
+        }
+        self.network.send(InFlight { sent_at: now, request, answer, orphaned: false });
+    }
+
+    fn receive(&mut self) {
+        let Some((now, flight)) = self.network.receive() else { return };
+        let InFlight { sent_at, request, answer, orphaned } = flight;
+        if matches!(self.mode, Mode::Adaptive(_)) && !orphaned {
+            let instance = request.instance();
+            let limiter = &mut self.limiters[instance];
+            let reaction = limiter.report(now, sent_at, request.cost(), &self.api.feedback(answer));
+            self.timers.set(instance, limiter.next_deadline());
+            self.observer.reacted(now, instance, &reaction);
+        }
+        if answer.status != Status::Accepted {
+            self.tally.throttled += 1;
+            match request.retry() {
+                None => self.tally.gave_up += 1,
+                Some(_) if orphaned => self.tally.rejected += 1,
+                Some(retry) => self.retries.add(now - self.second_start, answer.retry_after, retry),
+            }
+        }
+    }
+
+    fn resize(&mut self, count: u32) {
+        let (now, len) = (self.second_start, count as usize);
+        if len == self.limiters.len() {
+            return;
+        }
+        self.drop_work_of(|instance| instance >= len);
+        self.limiters.truncate(len);
+        for limiter in &mut self.limiters {
+            limiter.set_instance_count(now, count).expect("a scenario has at least one instance");
+        }
+        let joining = || LimiterCore::joining(self.options, count, now);
+        self.limiters.resize_with(len, || joining().expect("an entrant's options are valid"));
+        self.timers = Timers::new(len);
+        for (instance, limiter) in self.limiters.iter().enumerate() {
+            self.timers.set(instance, limiter.next_deadline());
+        }
+    }
+
+    /// Rejects what instances that are going away had queued or were about to retry.
+    fn drop_work_of(&mut self, leaving: impl Fn(usize) -> bool) {
+        let limiters = self.limiters.iter().enumerate().filter(|&(instance, _)| leaving(instance));
+        self.tally.rejected += limiters.map(|(_, l)| u64::from(l.queue_len())).sum::<u64>();
+        self.tally.rejected += self.retries.remove(|request| leaving(request.instance()));
+        self.network.orphan(|request| leaving(request.instance()));
+    }
+}

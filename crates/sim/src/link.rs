@@ -1,0 +1,147 @@
+//! A [`Setup`] as the fragment of a URL: `#sim?mode=aimd&n=2&q=3000&o.aimd.increaseStep=600`.
+
+use heck::ToLowerCamelCase;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use quotapace_core::OptionError;
+use quotapace_core::options::Field;
+use quotapace_core::options::text::quoted;
+
+use crate::Setup;
+use crate::scenario::PARAMS;
+
+/// The longest link that is read.
+pub const MAX_BYTES: usize = 16_384;
+
+const PREFIX: &str = "sim?";
+/// The .NET simulator's keys, which its links always hold, in its order.
+const ALWAYS_WRITTEN: [&str; 5] = ["n", "q", "d", "seed", "story"];
+const ESCAPED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_').remove(b':').remove(b',');
+
+/// What a link held.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Opened {
+    /// The defaults, with every good part applied. Always valid.
+    pub setup: Setup,
+    /// A message for each part that was left out.
+    pub problems: Vec<String>,
+}
+
+/// The fragment for `setup`, with its `#`.
+pub fn write(setup: &Setup) -> String {
+    let mut parts = vec![("mode".to_owned(), setup.mode.key().to_owned())];
+    // What a reader has after the parts so far, since one parameter may set others.
+    let mut implied = Setup::default();
+    for param in PARAMS {
+        let value = param.get(&setup.scenario);
+        if ALWAYS_WRITTEN.contains(&param.key) || value != param.get(&implied.scenario) {
+            implied.set_param(param, &value).expect("a parameter reads back its own text");
+            parts.push((param.key.into(), value));
+        }
+    }
+    let rank = |key: &str| ALWAYS_WRITTEN.iter().position(|&k| k == key).unwrap_or(usize::MAX);
+    parts[1..].sort_by_key(|(key, _)| rank(key));
+    for field in setup.changed_fields() {
+        parts.push((option_key(field), field.get(&setup.options).to_string()));
+    }
+    if setup.name != implied.name {
+        parts.push(("name".into(), setup.name.clone()));
+    }
+    let parts =
+        parts.iter().map(|(key, value)| format!("{key}={}", utf8_percent_encode(value, ESCAPED)));
+    format!("#{PREFIX}{}", parts.collect::<Vec<_>>().join("&"))
+}
+
+/// Whether a URL or a fragment is meant to hold settings, as opposed to naming a heading.
+pub fn holds_settings(link: &str) -> bool {
+    query(link).is_some()
+}
+
+/// Reads a whole URL or its fragment. Only a link that is too long, or no settings link, fails.
+pub fn read(link: &str) -> Result<Opened, OptionError> {
+    if link.len() > MAX_BYTES {
+        return Err(OptionError {
+            key: "the link".into(),
+            value: format!("{} bytes long", link.len()),
+            allowed: format!("at most {MAX_BYTES}"),
+        });
+    }
+    let query = query(link).ok_or_else(|| {
+        OptionError::unreadable("the link", link, format!("a settings link, with #{PREFIX} in it"))
+    })?;
+    let mut parts: Vec<Part> = form_urlencoded::parse(query.as_bytes()).into_owned().collect();
+    // In the table's order, whatever the link's: a parameter may set those after it.
+    parts.sort_by_key(|(key, _)| PARAMS.iter().position(|p| p.key == key).unwrap_or(usize::MAX));
+
+    let mut problems = Vec::new();
+    let mut left_out = |(key, _): &Part, cause| {
+        problems.push(format!("The link's part {} was left out: {cause}.", quoted(key)));
+    };
+    let mut setup = Setup::default();
+    parts.retain(|part| apply(&mut setup, part).map_err(|cause| left_out(part, cause)).is_ok());
+    if setup.validate().is_err() {
+        setup = Setup::default();
+        for (part, cause) in apply_while_valid(&mut setup, &parts) {
+            left_out(part, cause);
+        }
+    }
+    Ok(Opened { setup, problems })
+}
+
+type Part = (String, String);
+
+fn query(link: &str) -> Option<&str> {
+    let link = link.trim();
+    let fragment = link.split_once('#').map_or(link, |(_, fragment)| fragment);
+    fragment.strip_prefix(PREFIX).or((fragment == "sim").then_some(""))
+}
+
+fn option_key(field: &Field) -> String {
+    field
+        .key
+        .split(':')
+        .fold("o".into(), |key, name| format!("{key}.{}", name.to_lower_camel_case()))
+}
+
+fn apply(setup: &mut Setup, (key, value): &Part) -> Result<(), String> {
+    let applied = if let Some(option) = key.strip_prefix("o.") {
+        let field = Field::named(&option.replace('.', ":")).ok_or_else(|| {
+            format!(
+                "there is no such option, and the nearest is {}",
+                option_key(Field::nearest(option))
+            )
+        })?;
+        setup.set_option(field, value)
+    } else if let Some(param) = PARAMS.iter().find(|param| param.key == key) {
+        setup.set_param(param, value)
+    } else {
+        match key.as_str() {
+            "mode" => value.parse().map(|mode| setup.mode = mode),
+            "name" => setup.set_name(value),
+            _ => return Err("there is no such setting".into()),
+        }
+    };
+    applied.map_err(|error| error.to_string())
+}
+
+/// Applies every part that keeps `setup` valid, and returns the others. It goes round again while
+/// that helps, because a part may need a later one: a higher initial rate needs a higher maximum.
+fn apply_while_valid<'a>(setup: &mut Setup, parts: &'a [Part]) -> Vec<(&'a Part, String)> {
+    let mut pending: Vec<_> = parts.iter().map(|part| (part, String::new())).collect();
+    // No chain of such needs is longer than minimum, initial, maximum and wait.
+    for _ in 0..4 {
+        pending.retain_mut(|(part, cause)| {
+            let mut trial = setup.clone();
+            let result = apply(&mut trial, part);
+            match result.and_then(|()| trial.validate().map_err(|error| error.to_string())) {
+                Ok(()) => *setup = trial,
+                Err(error) => {
+                    *cause = error;
+                    return true;
+                }
+            }
+            false
+        });
+    }
+    pending
+}

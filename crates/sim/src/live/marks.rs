@@ -1,0 +1,216 @@
+//! The moments on the live chart that deserve an explanation.
+
+use std::collections::VecDeque;
+
+use quotapace_core::{ControllerKind, Options, Pause, Reaction, Rule, Time};
+
+use crate::figures::{clock, grouped, seconds};
+use crate::lane::Observer;
+use crate::scenario::Timeline;
+
+/// More than a chart can show apart; the oldest go first.
+const MAX_MARKS: usize = 2000;
+
+/// One explained moment.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mark {
+    /// Counts up through the run, so that a selection survives scrolling.
+    pub id: u64,
+    /// When it happened.
+    pub time: Time,
+    /// Which instance it happened to, from 0; `None` for the story.
+    pub instance: Option<usize>,
+    /// What happened.
+    pub kind: MarkKind,
+}
+
+/// What a [`Mark`] stands for. Rates are one instance's.
+#[derive(Clone, Debug, PartialEq)]
+pub enum MarkKind {
+    /// A throttle cut the rate.
+    Cut {
+        /// The rate before.
+        before: f64,
+        /// The rate after.
+        after: f64,
+        /// Later throttles that fell in the cooldown.
+        in_cooldown: u32,
+        /// Later throttles for requests sent before this cut.
+        sent_before: u32,
+    },
+    /// A `Retry-After` paused the instance.
+    Pause {
+        /// The one that began the pause.
+        pause: Pause,
+        /// Its end, with what later answers added.
+        until: Time,
+    },
+    /// The rate reached its share of `MaxUnitsPerMinute`.
+    ReachedMax {
+        /// That share.
+        rate: f64,
+    },
+    /// A story event began or ended.
+    Story(String),
+}
+
+impl Mark {
+    /// A heading: what, who and when.
+    pub fn title(&self) -> String {
+        let what = match self.kind {
+            MarkKind::Cut { .. } => "Cut",
+            MarkKind::Pause { .. } => "Pause",
+            MarkKind::ReachedMax { .. } => "Maximum reached",
+            MarkKind::Story(_) => "Story",
+        };
+        let who = self.instance.map(|index| format!(" · instance {}", index + 1));
+        format!("{what}{} · {}", who.unwrap_or_default(), clock(self.time.as_secs_f64()))
+    }
+
+    /// Why it happened, for a run with these options.
+    pub fn explain(&self, options: &Options) -> String {
+        match &self.kind {
+            MarkKind::Cut { before, after, in_cooldown, sent_before } => format!(
+                "{} The rate went from {} to {} units a minute. {}",
+                cut_rule(options),
+                grouped(*before),
+                grouped(*after),
+                skipped_cuts(*in_cooldown, *sent_before)
+            ),
+            MarkKind::Pause { pause, until } => explain_pause(*pause, until.secs_since(self.time)),
+            MarkKind::ReachedMax { rate } => format!(
+                "The rate reached {} units a minute, this instance's share of MaxUnitsPerMinute, \
+                 and grows no further.",
+                grouped(*rate)
+            ),
+            MarkKind::Story(text) => text.clone(),
+        }
+    }
+}
+
+fn cut_rule(options: &Options) -> String {
+    match options.controller {
+        ControllerKind::Aimd => format!(
+            "A throttle came back, so AIMD multiplied the rate by DecreaseFactor ({}).",
+            options.aimd.decrease_factor
+        ),
+        ControllerKind::Cubic => format!(
+            "A throttle came back, so CUBIC fell to Beta ({}) times the rate it was really sending.",
+            options.cubic.beta
+        ),
+    }
+}
+
+fn skipped_cuts(in_cooldown: u32, sent_before: u32) -> String {
+    let count = match in_cooldown + sent_before {
+        0 => return "No later throttle was held back from cutting again.".into(),
+        1 => "1 later throttle".into(),
+        count => format!("{count} later throttles"),
+    };
+    format!(
+        "{count} did not cut again: {in_cooldown} in the cooldown, {sent_before} sent before the cut."
+    )
+}
+
+fn explain_pause(pause: Pause, lasted_secs: f64) -> String {
+    let (asked, applied) = (pause.asked.as_secs_f64(), pause.applied.as_secs_f64());
+    let honoured = if applied < asked {
+        format!("MaxPause shortened the pause to {}.", seconds(applied))
+    } else {
+        "The instance paused for all of it; MaxPause did not shorten it.".into()
+    };
+    let extended = (lasted_secs > applied + 0.5)
+        .then(|| format!(" Later answers extended it to {}.", seconds(lasted_secs)));
+    format!(
+        "The API sent Retry-After: {}. {honoured}{}",
+        seconds(asked),
+        extended.unwrap_or_default()
+    )
+}
+
+/// Turns the limiters' reactions into marks.
+#[derive(Default)]
+pub(super) struct Marks {
+    list: VecDeque<Mark>,
+    next_id: u64,
+}
+
+impl Marks {
+    pub fn list(&self) -> &VecDeque<Mark> {
+        &self.list
+    }
+
+    pub fn mark_story(&mut self, second: u32, timeline: &Timeline) {
+        let now = Time::from_secs(second);
+        for event in timeline.events() {
+            if event.at == second {
+                self.push(now, None, MarkKind::Story(event.describe()));
+            } else if event.end() == Some(second) {
+                self.push(now, None, MarkKind::Story(event.describe_end().into()));
+            }
+        }
+    }
+
+    pub fn forget_before(&mut self, time: Time) {
+        while self.list.pop_front_if(|mark| mark.time < time).is_some() {}
+    }
+
+    fn push(&mut self, time: Time, instance: Option<usize>, kind: MarkKind) {
+        if self.list.len() == MAX_MARKS {
+            self.list.pop_front();
+        }
+        self.list.push_back(Mark { id: self.next_id, time, instance, kind });
+        self.next_id += 1;
+    }
+
+    /// An instance's marks, newest first.
+    fn of(&mut self, instance: usize) -> impl Iterator<Item = &mut MarkKind> {
+        let marks = self.list.iter_mut().rev();
+        marks.filter(move |mark| mark.instance == Some(instance)).map(|mark| &mut mark.kind)
+    }
+
+    fn count_skipped_cut(&mut self, instance: usize, rule: Rule) {
+        let counter = self.of(instance).find_map(|kind| match kind {
+            MarkKind::Cut { in_cooldown, .. } if rule == Rule::InCooldown => Some(in_cooldown),
+            MarkKind::Cut { sent_before, .. } => Some(sent_before),
+            _ => None,
+        });
+        if let Some(counter) = counter {
+            *counter += 1;
+        }
+    }
+
+    fn mark_pause(&mut self, now: Time, instance: usize, pause: Pause) {
+        let end = now + pause.applied;
+        let last_end = self.of(instance).find_map(|kind| match kind {
+            MarkKind::Pause { until, .. } => Some(until),
+            _ => None,
+        });
+        match last_end {
+            Some(until) if *until > now => *until = end.max(*until),
+            _ => self.push(now, Some(instance), MarkKind::Pause { pause, until: end }),
+        }
+    }
+}
+
+impl Observer for Marks {
+    fn reacted(&mut self, now: Time, instance: usize, reaction: &Reaction) {
+        let (before, after) = (reaction.rate_before, reaction.rate_after);
+        match reaction.rule {
+            Rule::Hold | Rule::Increase => {}
+            Rule::Cut => {
+                let cut = MarkKind::Cut { before, after, in_cooldown: 0, sent_before: 0 };
+                self.push(now, Some(instance), cut);
+            }
+            Rule::InCooldown | Rule::SentBeforeCut => {
+                self.count_skipped_cut(instance, reaction.rule)
+            }
+            Rule::ReachedMax => {
+                self.push(now, Some(instance), MarkKind::ReachedMax { rate: after })
+            }
+        }
+        if let Some(pause) = reaction.pause {
+            self.mark_pause(now, instance, pause);
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! One mode, watched as it happens and open to interference. It runs on after its story ends.
+
+mod marks;
+
+use std::collections::VecDeque;
+
+use quotapace_core::Time;
+
+pub use marks::{Mark, MarkKind};
+
+use crate::lane::Lane;
+use crate::scenario::{Change, Conditions, Event, Timeline};
+use crate::world::World;
+use crate::{Entrant, Setup};
+use marks::Marks;
+
+/// How many seconds of history and marks are kept.
+pub const HISTORY_SECS: u32 = 300;
+/// A run stands still after a simulated year.
+const LAST_SECOND: u32 = 365 * 86_400;
+const MINUTE: usize = 60;
+
+/// The live run.
+pub struct Live {
+    entrant: Entrant,
+    world: World,
+    lane: Lane<Marks>,
+    now: Time,
+    history: VecDeque<Moment>,
+    interventions: Vec<Event>,
+}
+
+/// The run at the end of one second. Rates are units per minute.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Moment {
+    /// Seconds since the start.
+    pub second: u32,
+    /// Each instance's rate; empty where nothing limits.
+    pub rates: Vec<f64>,
+    /// The API's limit, which is zero during an outage.
+    pub limit: f64,
+    /// The units accepted in the last 60 s.
+    pub used: f64,
+    /// The throttles during this second.
+    pub throttles: u64,
+    accepted_total: u64,
+    throttled_total: u64,
+}
+
+/// The run's headline figures.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Figures {
+    /// The units accepted in the last 60 whole seconds.
+    pub used: f64,
+    /// The sum of the instances' rates; `None` where nothing limits.
+    pub rate: Option<f64>,
+    /// Answers 429 and 503 so far.
+    pub throttled: u64,
+    /// Requests waiting now.
+    pub queued: u64,
+    /// The 95th percentile of the waits so far, in seconds.
+    pub p95_wait_s: f64,
+    /// Requests that were rejected or gave up so far.
+    pub lost: u64,
+}
+
+/// One instance's limiter now.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct InstanceState {
+    /// Requests in its queue.
+    pub queued: u32,
+    /// How full its bucket is, from 0 to 1.
+    pub bucket_level: f64,
+    /// Its rate, in units per minute.
+    pub rate: f64,
+    /// The seconds left of its pause.
+    pub pause_left: Option<f64>,
+}
+
+impl Live {
+    /// A run at time zero, of the setup's mode with its options.
+    pub fn new(setup: &Setup) -> Self {
+        let entrant = Entrant::new(setup.mode, setup.options);
+        let mut live = Self {
+            entrant,
+            world: World::new(&setup.scenario),
+            lane: Lane::new(&setup.scenario, &entrant, Marks::default()),
+            now: Time::ZERO,
+            history: VecDeque::new(),
+            interventions: Vec::new(),
+        };
+        live.begin_second();
+        live.record_moment(0);
+        live
+    }
+
+    /// Runs up to `end`, or to the end of the current second if that is sooner, so that one call is
+    /// a bounded piece of work. Says whether there is more to do.
+    pub fn step_toward(&mut self, end: Time) -> bool {
+        let end = end.min(Time::from_secs(LAST_SECOND));
+        let second_end = Time::from_secs(self.world.seconds);
+        self.now = self.now.max(end.min(second_end));
+        self.lane.run_until(self.now);
+        if self.now == second_end {
+            self.record_moment(self.world.seconds);
+            self.begin_second();
+        }
+        self.now < end
+    }
+
+    /// Changes the world from the next whole second on, which is where a link can repeat it.
+    pub fn intervene(&mut self, change: Change, lasts: Option<u32>) {
+        let event = Event { at: self.world.seconds, change, lasts };
+        // A slider reports many values within one second, and only the last takes effect.
+        let same_kind = |other: &Event| {
+            std::mem::discriminant(&other.change) == std::mem::discriminant(&change)
+        };
+        self.interventions
+            .retain(|other| (other.at, other.lasts) != (event.at, lasts) || !same_kind(other));
+        self.interventions.push(event);
+    }
+
+    /// What [`intervene`](Self::intervene) has done. As a scenario's events, they repeat this run.
+    pub fn interventions(&self) -> &[Event] {
+        &self.interventions
+    }
+
+    /// Who is running.
+    pub fn entrant(&self) -> &Entrant {
+        &self.entrant
+    }
+
+    /// The simulated time.
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    /// The state of the world now.
+    pub fn conditions(&self) -> &Conditions {
+        &self.world.conditions
+    }
+
+    /// Everything that has happened and will.
+    pub fn timeline(&self) -> &Timeline {
+        self.world.timeline()
+    }
+
+    /// The last [`HISTORY_SECS`] seconds, oldest first.
+    pub fn history(&self) -> &VecDeque<Moment> {
+        &self.history
+    }
+
+    /// The marks of those seconds, oldest first.
+    pub fn marks(&self) -> &VecDeque<Mark> {
+        self.lane.observer.list()
+    }
+
+    /// The headline figures.
+    pub fn figures(&self) -> Figures {
+        let tally = &self.lane.tally;
+        Figures {
+            used: self.history.back().map_or(0.0, |moment| moment.used),
+            rate: self.lane.rate(),
+            throttled: tally.throttled,
+            queued: self.lane.limiters.iter().map(|limiter| u64::from(limiter.queue_len())).sum(),
+            p95_wait_s: tally.waits.p95_secs(),
+            lost: tally.lost(),
+        }
+    }
+
+    /// Each instance's limiter.
+    pub fn instances(&self) -> impl ExactSizeIterator<Item = InstanceState> {
+        self.lane.limiters.iter().map(|limiter| InstanceState {
+            queued: limiter.queue_len(),
+            bucket_level: (limiter.tokens(self.now) / limiter.capacity()).max(0.0),
+            rate: limiter.rate(),
+            pause_left: limiter.paused_until(self.now).map(|end| end.secs_since(self.now)),
+        })
+    }
+
+    /// The units that the API counts now, and what it allows.
+    pub fn quota_meter(&self) -> (f64, f64) {
+        (self.lane.api.peek_used(self.now), self.lane.api.capacity())
+    }
+
+    fn begin_second(&mut self) {
+        let second = self.world.seconds;
+        let fresh = self.interventions.partition_point(|event| event.at < second);
+        self.interventions[fresh..].iter().for_each(|&event| self.world.add_event(event));
+        self.world.begin_second();
+        self.lane.begin_second(&self.world);
+        if self.world.conditions_changed {
+            self.lane.observer.mark_story(second, self.world.timeline());
+        }
+    }
+
+    fn record_moment(&mut self, second: u32) {
+        let (tally, conditions) = (&self.lane.tally, &self.world.conditions);
+        let minute_ago = self.history.len().checked_sub(MINUTE).map(|index| &self.history[index]);
+        let rates = self.lane.limiters.iter().map(|limiter| limiter.rate());
+        let moment = Moment {
+            second,
+            rates: self.lane.rate().map(|_| rates.collect()).unwrap_or_default(),
+            limit: if conditions.down_until.is_some() { 0.0 } else { conditions.limit },
+            used: (tally.accepted_units - minute_ago.map_or(0, |then| then.accepted_total)) as f64,
+            throttles: tally.throttled - self.history.back().map_or(0, |last| last.throttled_total),
+            accepted_total: tally.accepted_units,
+            throttled_total: tally.throttled,
+        };
+        self.history.push_back(moment);
+        if self.history.len() > HISTORY_SECS as usize + 1 {
+            self.history.pop_front();
+        }
+        self.lane.observer.forget_before(Time::from_secs(second.saturating_sub(HISTORY_SECS)));
+    }
+}

@@ -1,0 +1,24 @@
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+
+/// What a random stream is for. Each use has its own, so that no draw shifts another.
+#[derive(Clone, Copy)]
+pub(crate) enum Stream {
+    Demand { instance: usize },
+    WindowPhase,
+    Latency,
+    Backoff,
+}
+
+impl Stream {
+    pub fn open(self, seed: u64) -> ChaCha8Rng {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        rng.set_stream(match self {
+            Self::Demand { instance } => instance as u64,
+            Self::WindowPhase => u64::MAX,
+            Self::Latency => u64::MAX - 1,
+            Self::Backoff => u64::MAX - 2,
+        });
+        rng
+    }
+}

@@ -1,0 +1,62 @@
+pub(crate) const NANOS_PER_SEC: u64 = 1_000_000_000;
+/// The largest cost of one request.
+pub(crate) const MAX_COST: u32 = (1 << COST_BITS) - 1;
+
+const COST_BITS: u32 = 22;
+const RETRIES_SHIFT: u32 = 30;
+const RETRIES: u32 = 3;
+
+/// One attempt at a request: retries left, instance and cost, packed from the top down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Request(u32);
+
+impl Request {
+    #[inline]
+    pub fn new(instance: usize, cost: u32) -> Self {
+        debug_assert!(instance < 1 << (RETRIES_SHIFT - COST_BITS) && cost <= MAX_COST);
+        Self(RETRIES << RETRIES_SHIFT | (instance as u32) << COST_BITS | cost)
+    }
+
+    #[inline]
+    pub fn cost(self) -> u32 {
+        self.0 & MAX_COST
+    }
+
+    #[inline]
+    pub fn instance(self) -> usize {
+        usize::from((self.0 >> COST_BITS) as u8)
+    }
+
+    #[inline]
+    pub fn retries_made(self) -> u32 {
+        RETRIES - (self.0 >> RETRIES_SHIFT)
+    }
+
+    /// The next attempt, or `None` when it is time to give up.
+    #[inline]
+    pub fn retry(self) -> Option<Self> {
+        self.0.checked_sub(1 << RETRIES_SHIFT).map(Self)
+    }
+}
+
+/// A request and its offset in the second when it is due, in one word so that a second's worth
+/// sorts fast. At the same instant, retries sort before arrivals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Due(u64);
+
+impl Due {
+    #[inline]
+    pub fn new(offset_nanos: u32, request: Request) -> Self {
+        Self(u64::from(offset_nanos) << 32 | u64::from(request.0))
+    }
+
+    #[inline]
+    pub fn offset_nanos(self) -> u64 {
+        self.0 >> 32
+    }
+
+    #[inline]
+    pub fn request(self) -> Request {
+        Request(self.0 as u32)
+    }
+}

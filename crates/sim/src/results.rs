@@ -1,0 +1,72 @@
+use serde::{Deserialize, Serialize, Serializer};
+
+/// How one lane did. Counts are `f64` because a median may fall between two.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Results {
+    /// Accepted units per minute.
+    pub throughput: f64,
+    /// Throughput over the mean limit.
+    pub share: f64,
+    /// The part of the quota that there was demand for, and that went unused.
+    pub unused: f64,
+    /// Attempts that reached the API.
+    #[serde(serialize_with = "count")]
+    pub sent: f64,
+    /// Answers 429 and 503.
+    #[serde(serialize_with = "count")]
+    pub throttled: f64,
+    /// Requests that the limiter refused.
+    #[serde(serialize_with = "count")]
+    pub rejected: f64,
+    /// Requests that were throttled four times.
+    #[serde(serialize_with = "count")]
+    pub gave_up: f64,
+    /// Breaches that brought a penalty.
+    #[serde(serialize_with = "count")]
+    pub penalties: f64,
+    /// The 95th percentile of the waits of granted attempts.
+    pub p95_wait_s: f64,
+    /// From the end of the disturbance until throughput was back; `None` if it never was, or
+    /// nothing disturbed it.
+    pub recovery_s: Option<f64>,
+}
+
+impl Results {
+    /// Each figure's median over `runs`, of which there must be at least one.
+    pub fn median(runs: &[Self]) -> Self {
+        Self::quantile(runs, 0.5)
+    }
+
+    /// Each figure's quantile over `runs`. A recovery that never came counts as endless.
+    pub fn quantile(runs: &[Self], fraction: f64) -> Self {
+        let of = |figure: fn(&Self) -> f64| quantile(runs.iter().map(figure).collect(), fraction);
+        Self {
+            throughput: of(|run| run.throughput),
+            share: of(|run| run.share),
+            unused: of(|run| run.unused),
+            sent: of(|run| run.sent),
+            throttled: of(|run| run.throttled),
+            rejected: of(|run| run.rejected),
+            gave_up: of(|run| run.gave_up),
+            penalties: of(|run| run.penalties),
+            p95_wait_s: of(|run| run.p95_wait_s),
+            recovery_s: Some(of(|run| run.recovery_s.unwrap_or(f64::INFINITY)))
+                .filter(|secs| secs.is_finite()),
+        }
+    }
+}
+
+fn quantile(mut values: Vec<f64>, fraction: f64) -> f64 {
+    values.sort_unstable_by(f64::total_cmp);
+    let rank = fraction * (values.len() - 1) as f64;
+    let (below, above) = (values[rank as usize], values[libm::ceil(rank) as usize]);
+    if below == above { below } else { below + (above - below) * (rank - libm::floor(rank)) }
+}
+
+fn count<S: Serializer>(count: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    if *count == f64::from(*count as u32) {
+        serializer.serialize_u32(*count as u32)
+    } else {
+        serializer.serialize_f64(*count)
+    }
+}

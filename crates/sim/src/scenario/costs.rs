@@ -1,0 +1,54 @@
+use std::fmt;
+use std::str::FromStr;
+
+use crate::request::MAX_COST;
+
+const MAX_KINDS: usize = 16;
+
+/// The costs of requests with their weights, written `1:6,2:3,5:1`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Costs(Vec<(u32, f64)>);
+
+impl Default for Costs {
+    fn default() -> Self {
+        Self(vec![(1, 6.0), (2, 3.0), (5, 1.0)])
+    }
+}
+
+impl Costs {
+    /// The mean cost of a request.
+    pub fn mean(&self) -> f64 {
+        self.chances().map(|(cost, chance)| f64::from(cost) * chance).sum()
+    }
+
+    /// Each cost with its chance.
+    pub fn chances(&self) -> impl Iterator<Item = (u32, f64)> {
+        let total: f64 = self.0.iter().map(|(_, weight)| weight).sum();
+        self.0.iter().map(move |&(cost, weight)| (cost, weight / total))
+    }
+}
+
+impl FromStr for Costs {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let kind = |text: &str| {
+            let (cost, weight) = text.split_once(':').unwrap_or((text, "1"));
+            let (cost, weight) = (cost.trim().parse().ok()?, weight.trim().parse().ok()?);
+            ((1..=MAX_COST).contains(&cost) && weight > 0.0 && weight <= 1e9)
+                .then_some((cost, weight))
+        };
+        let kinds: Option<Vec<_>> = text.split(',').map(kind).collect();
+        kinds.filter(|kinds| kinds.len() <= MAX_KINDS).map(Self).ok_or_else(|| {
+            format!("up to {MAX_KINDS} of cost:weight, as in 1:6,2:3,5:1, with costs from 1 to {MAX_COST}")
+        })
+    }
+}
+
+impl fmt::Display for Costs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kinds: Vec<_> =
+            self.0.iter().map(|(cost, weight)| format!("{cost}:{weight}")).collect();
+        f.write_str(&kinds.join(","))
+    }
+}

@@ -1,0 +1,141 @@
+use std::fmt;
+use std::str::FromStr;
+
+use super::params::{number_in, whole_in};
+use super::{MAX_INSTANCES, MAX_LENGTH, MAX_RATE};
+use crate::figures::{grouped, percent};
+
+/// Something that happens to the world, on a whole second.
+///
+/// As text it is `at:what:amount[:lasts]`: `300:quota:x0.5:60`, `120:instances:4`, `180:outage:90`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Event {
+    /// The second at which it begins.
+    pub at: u32,
+    /// What changes.
+    pub change: Change,
+    /// For how many seconds; `None` is for good.
+    pub lasts: Option<u32>,
+}
+
+/// What an [`Event`] changes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Change {
+    /// The API's limit.
+    Quota(Amount),
+    /// Each instance's demand.
+    Demand(Amount),
+    /// The number of instances.
+    Instances(u32),
+    /// The API answers 503.
+    Outage,
+}
+
+/// A new rate.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Amount {
+    /// This many units per minute.
+    To(f64),
+    /// A multiple of what it would be otherwise.
+    Times(f64),
+}
+
+impl Event {
+    /// The second at which it is over.
+    pub fn end(&self) -> Option<u32> {
+        self.lasts.map(|lasts| self.at.saturating_add(lasts))
+    }
+
+    /// What happens when it begins, as a sentence.
+    pub fn describe(&self) -> String {
+        let rate = |subject, amount| match amount {
+            Amount::To(rate) => format!("{subject} becomes {} units a minute", grouped(rate)),
+            Amount::Times(factor) => format!("{subject} goes to {}", percent(factor, 0)),
+        };
+        let what = match self.change {
+            Change::Quota(amount) => rate("The quota", amount),
+            Change::Demand(amount) => rate("Demand per instance", amount),
+            Change::Instances(count) => format!("The instance count becomes {count}"),
+            Change::Outage => "The API is down".into(),
+        };
+        self.lasts.map_or(format!("{what}."), |lasts| format!("{what} for {lasts} s."))
+    }
+
+    /// What happens when it is over, as a sentence.
+    pub fn describe_end(&self) -> &'static str {
+        match self.change {
+            Change::Quota(_) => "The quota is back.",
+            Change::Demand(_) => "Demand is back to normal.",
+            Change::Instances(_) => "The instance count is back.",
+            Change::Outage => "The API is up again.",
+        }
+    }
+}
+
+impl FromStr for Event {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parts: Vec<_> = text.split(':').map(str::trim).collect();
+        let (at, change, rest) = match parts[..] {
+            [at, "quota", amount, ref rest @ ..] => (at, Change::Quota(amount.parse()?), rest),
+            [at, "demand", amount, ref rest @ ..] => (at, Change::Demand(amount.parse()?), rest),
+            [at, "instances", count, ref rest @ ..] => {
+                let count =
+                    whole_in(count, 1..=MAX_INSTANCES).map_err(part("an instance count"))?;
+                (at, Change::Instances(count), rest)
+            }
+            [at, "outage", _] => (at, Change::Outage, &parts[2..]),
+            _ => return Err(SHAPE.into()),
+        };
+        let lasts = match rest {
+            [] => None,
+            [lasts] => Some(whole_in(lasts, 1..=MAX_LENGTH).map_err(part("a length in seconds"))?),
+            _ => return Err(SHAPE.into()),
+        };
+        let at = whole_in(at, 0..=MAX_LENGTH).map_err(part("a start in seconds"))?;
+        Ok(Self { at, change, lasts })
+    }
+}
+
+const SHAPE: &str =
+    "written like 300:quota:x0.5:60, 60:demand:4000, 120:instances:4 or 180:outage:90";
+
+fn part(name: &str) -> impl Fn(String) -> String {
+    move |allowed| format!("given {name} that is {allowed}")
+}
+
+impl FromStr for Amount {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.strip_prefix(['x', 'X', '×']) {
+            Some(factor) => {
+                number_in(factor, 0.0..=1000.0).map(Self::Times).map_err(part("a factor"))
+            }
+            None => number_in(text, 0.0..=MAX_RATE).map(Self::To).map_err(part("a rate")),
+        }
+    }
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:", self.at)?;
+        match self.change {
+            Change::Quota(amount) => write!(f, "quota:{amount}"),
+            Change::Demand(amount) => write!(f, "demand:{amount}"),
+            Change::Instances(count) => write!(f, "instances:{count}"),
+            Change::Outage => f.write_str("outage"),
+        }?;
+        self.lasts.map_or(Ok(()), |lasts| write!(f, ":{lasts}"))
+    }
+}
+
+impl fmt::Display for Amount {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::To(rate) => write!(f, "{rate}"),
+            Self::Times(factor) => write!(f, "x{factor}"),
+        }
+    }
+}

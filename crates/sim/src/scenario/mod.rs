@@ -1,0 +1,122 @@
+//! The world that limiters are tried in: an API, its traffic, and what happens to them.
+
+mod costs;
+mod event;
+mod params;
+mod story;
+mod timeline;
+
+use quotapace_core::{OptionError, Options};
+
+pub use costs::Costs;
+pub use event::{Amount, Change, Event};
+pub use params::{Input, PARAMS, Param};
+pub use story::Story;
+pub use timeline::{Conditions, Timeline};
+
+use crate::api::ApiModel;
+use crate::figures::grouped;
+
+/// The most instances in a run.
+pub const MAX_INSTANCES: u32 = 200;
+/// The longest race, in seconds: a week.
+pub const MAX_LENGTH: u32 = 7 * 86_400;
+/// The most events in a story of one's own.
+pub const MAX_EVENTS: usize = 100;
+/// The highest quota or demand, in units per minute.
+pub const MAX_RATE: f64 = 1e9;
+/// The most new requests in a simulated second, which has to fit in one frame of the page.
+pub const MAX_REQUESTS_PER_SEC: f64 = 50_000.0;
+/// The most new requests in a race.
+pub const MAX_REQUESTS: f64 = 5e8;
+
+/// Everything about a run but the limiter. Rates are units per minute.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scenario {
+    /// The built-in story.
+    pub story: Story,
+    /// The user's own events, on top of the story's.
+    pub events: Vec<Event>,
+    /// The race's length in seconds, where it is not the story's.
+    pub length: Option<u32>,
+    /// The number of processes that call the API.
+    pub instances: u32,
+    /// The API's hidden quota.
+    pub quota: f64,
+    /// What each instance wants to send.
+    pub demand: f64,
+    /// The first instance's fraction of the total demand, where demand is uneven.
+    pub hot: Option<f64>,
+    /// What requests cost.
+    pub costs: Costs,
+    /// How the API counts and answers.
+    pub api: ApiModel,
+    /// The mean seconds from sending to the answer.
+    pub latency: f64,
+    /// How far latency strays from its mean either way, as a fraction of it.
+    pub latency_spread: f64,
+    /// Fixes every random draw.
+    pub seed: u64,
+}
+
+impl Default for Scenario {
+    fn default() -> Self {
+        Self {
+            story: Story::Neighbor,
+            events: Vec::new(),
+            length: None,
+            instances: 2,
+            quota: 3000.0,
+            demand: 2000.0,
+            hot: None,
+            costs: Costs::default(),
+            api: ApiModel::default(),
+            latency: 0.2,
+            latency_spread: 0.0,
+            seed: 42,
+        }
+    }
+}
+
+impl Scenario {
+    /// The race's length in seconds.
+    pub fn length(&self) -> u32 {
+        self.length.unwrap_or(self.story.length())
+    }
+
+    /// The options that the race's standard lanes use, and that the user's changes start from.
+    pub fn base_options(&self) -> Options {
+        Options::sharepoint()
+    }
+
+    /// The same scenario on the seed `steps` further on.
+    pub fn reseeded(&self, steps: u64) -> Self {
+        Self { seed: self.seed.wrapping_add(steps), ..self.clone() }
+    }
+
+    /// The most new requests a second that the scenario asks for.
+    pub fn peak_requests_per_sec(&self) -> f64 {
+        Timeline::of(self).peak_demand() / 60.0 / self.costs.mean()
+    }
+
+    /// Refuses more work than the simulator takes on. [`Param::set`] checks single values.
+    pub fn check_size(&self) -> Result<(), OptionError> {
+        let per_sec = self.peak_requests_per_sec();
+        if per_sec > MAX_REQUESTS_PER_SEC {
+            return Err(OptionError {
+                key: "demand".into(),
+                value: format!("{} requests a second over all instances", grouped(per_sec)),
+                allowed: format!("at most {}", grouped(MAX_REQUESTS_PER_SEC)),
+            });
+        }
+        let requests = per_sec * f64::from(self.length());
+        if requests > MAX_REQUESTS {
+            return Err(OptionError {
+                key: "length".into(),
+                value: format!("{} s, or up to {} requests", self.length(), grouped(requests)),
+                allowed: format!("short enough for {} requests", grouped(MAX_REQUESTS)),
+            });
+        }
+        Ok(())
+    }
+}

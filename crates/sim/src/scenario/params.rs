@@ -1,0 +1,268 @@
+//! The one table of scenario parameters behind the link, the CLI's flags and the page's form.
+
+use std::ops::RangeInclusive;
+
+use quotapace_core::OptionError;
+use quotapace_core::options::text;
+
+use super::{MAX_EVENTS, MAX_INSTANCES, MAX_LENGTH, MAX_RATE, Scenario, Story};
+use crate::api::{ApiKind, MAX_WINDOW};
+use crate::figures::grouped;
+
+/// One parameter of a [`Scenario`].
+pub struct Param {
+    /// Its name in messages, and its flag on the command line.
+    pub name: &'static str,
+    /// Its key in a link.
+    pub key: &'static str,
+    /// Its label in a form.
+    pub label: &'static str,
+    /// One sentence for a form or `--help`.
+    pub help: &'static str,
+    /// How it is entered.
+    pub input: Input,
+    get: fn(&Scenario) -> String,
+    set: fn(&mut Scenario, &str) -> Result<(), String>,
+}
+
+/// How a parameter is entered.
+#[derive(Clone, Copy)]
+pub enum Input {
+    /// Typed, with what it counts.
+    Text(&'static str),
+    /// `true` or `false`.
+    Switch,
+    /// One of these keys, each with a title.
+    Choice(fn() -> Vec<(&'static str, &'static str)>),
+}
+
+/// Every parameter.
+pub static PARAMS: &[Param] = &[
+    Param {
+        name: "story",
+        key: "story",
+        label: "Story",
+        help: "What happens during the run.",
+        input: Input::Choice(|| titles(Story::CHOICES)),
+        get: |s| key_of(Story::CHOICES, s.story),
+        set: |s, t| choose(Story::CHOICES, t).map(|story| s.story = story),
+    },
+    Param {
+        name: "instances",
+        key: "n",
+        label: "Instances",
+        help: "How many processes call the API.",
+        input: Input::Text("processes"),
+        get: |s| s.instances.to_string(),
+        set: |s, t| whole_in(t, 1..=MAX_INSTANCES).map(|count| s.instances = count),
+    },
+    Param {
+        name: "quota",
+        key: "q",
+        label: "Hidden quota",
+        help: "What the API accepts from all instances together.",
+        input: Input::Text("units/min"),
+        get: |s| s.quota.to_string(),
+        set: |s, t| number_in(t, 1.0..=MAX_RATE).map(|rate| s.quota = rate),
+    },
+    Param {
+        name: "demand",
+        key: "d",
+        label: "Demand per instance",
+        help: "What each instance wants to send.",
+        input: Input::Text("units/min"),
+        get: |s| s.demand.to_string(),
+        set: |s, t| number_in(t, 1.0..=MAX_RATE).map(|rate| s.demand = rate),
+    },
+    Param {
+        name: "seed",
+        key: "seed",
+        label: "Seed",
+        help: "Fixes every random draw.",
+        input: Input::Text("number"),
+        get: |s| s.seed.to_string(),
+        set: |s, t| {
+            let seed = t.parse().map_err(|_| format!("a whole number from 0 to {}", u64::MAX));
+            seed.map(|seed| s.seed = seed)
+        },
+    },
+    Param {
+        name: "api",
+        key: "api",
+        label: "The API counts in a",
+        help: "How the API counts its quota.",
+        input: Input::Choice(|| titles(ApiKind::CHOICES)),
+        get: |s| key_of(ApiKind::CHOICES, s.api.kind),
+        set: |s, t| choose(ApiKind::CHOICES, t).map(|kind| s.api.kind = kind),
+    },
+    Param {
+        name: "window",
+        key: "window",
+        label: "Window",
+        help: "The window's length, or the bucket's depth.",
+        input: Input::Text("s"),
+        get: |s| s.api.window.to_string(),
+        set: |s, t| number_in(t, 0.1..=MAX_WINDOW).map(|secs| s.api.window = secs),
+    },
+    Param {
+        name: "headers",
+        key: "headers",
+        label: "Quota headers",
+        help: "Answers say how much of the quota is left.",
+        input: Input::Switch,
+        get: |s| s.api.headers.to_string(),
+        set: |s, t| switch(t).map(|on| s.api.headers = on),
+    },
+    Param {
+        name: "no-retry-after",
+        key: "noRetryAfter",
+        label: "No Retry-After",
+        help: "Refusals do not say how long to wait, so retries back off.",
+        input: Input::Switch,
+        get: |s| (!s.api.retry_after).to_string(),
+        set: |s, t| switch(t).map(|on| s.api.retry_after = !on),
+    },
+    Param {
+        name: "count-refused",
+        key: "countRefused",
+        label: "Refused calls count",
+        help: "A refused call uses up quota too.",
+        input: Input::Switch,
+        get: |s| s.api.counts_refused.to_string(),
+        set: |s, t| switch(t).map(|on| s.api.counts_refused = on),
+    },
+    Param {
+        name: "penalty",
+        key: "penalty",
+        label: "Penalty",
+        help: "After a breach, the API refuses everything for this long.",
+        input: Input::Text("s"),
+        get: |s| s.api.penalty.to_string(),
+        set: |s, t| whole_in(t, 0..=MAX_WINDOW as u32).map(|secs| s.api.penalty = secs),
+    },
+    Param {
+        name: "latency",
+        key: "latency",
+        label: "Latency",
+        help: "The mean time from sending to the answer.",
+        input: Input::Text("s"),
+        get: |s| s.latency.to_string(),
+        set: |s, t| number_in(t, 0.0..=60.0).map(|secs| s.latency = secs),
+    },
+    Param {
+        name: "latency-spread",
+        key: "latencySpread",
+        label: "Latency spread",
+        help: "How far latency strays from its mean either way, from 0 to 1.",
+        input: Input::Text("fraction"),
+        get: |s| s.latency_spread.to_string(),
+        set: |s, t| number_in(t, 0.0..=1.0).map(|spread| s.latency_spread = spread),
+    },
+    Param {
+        name: "costs",
+        key: "costs",
+        label: "Costs",
+        help: "What requests cost, each with its weight.",
+        input: Input::Text("cost:weight,…"),
+        get: |s| s.costs.to_string(),
+        set: |s, t| t.parse().map(|costs| s.costs = costs),
+    },
+    Param {
+        name: "hot",
+        key: "hot",
+        label: "Uneven demand",
+        help: "The first instance's part of the total demand, from 0 to 1; even if left empty.",
+        input: Input::Text("fraction"),
+        get: |s| shown(s.hot),
+        set: |s, t| optional(t, |t| number_in(t, 0.0..=1.0)).map(|hot| s.hot = hot),
+    },
+    Param {
+        name: "length",
+        key: "length",
+        label: "Length",
+        help: "How long the race runs; the story's length if left empty.",
+        input: Input::Text("s"),
+        get: |s| shown(s.length),
+        set: |s, t| optional(t, |t| whole_in(t, 1..=MAX_LENGTH)).map(|secs| s.length = secs),
+    },
+    Param {
+        name: "events",
+        key: "events",
+        label: "Events",
+        help: "Events on top of the story's, as in 300:quota:x0.5:60,400:instances:4,500:outage:30.",
+        input: Input::Text("at:what:amount[:lasts],…"),
+        get: |s| s.events.iter().map(ToString::to_string).collect::<Vec<_>>().join(","),
+        set: |s, t| {
+            if t.split_terminator(',').count() > MAX_EVENTS {
+                return Err(format!("at most {MAX_EVENTS} events"));
+            }
+            s.events = t.split_terminator(',').map(str::parse).collect::<Result<_, _>>()?;
+            Ok(())
+        },
+    },
+];
+
+impl Param {
+    /// The parameter with this name.
+    pub fn named(name: &str) -> Option<&'static Self> {
+        PARAMS.iter().find(|param| param.name == name)
+    }
+
+    /// Its value in `scenario`, as text that [`set`](Self::set) reads back.
+    pub fn get(&self, scenario: &Scenario) -> String {
+        (self.get)(scenario)
+    }
+
+    /// Sets it from text. On an error `scenario` is as it was.
+    pub fn set(&self, scenario: &mut Scenario, text: &str) -> Result<(), OptionError> {
+        (self.set)(scenario, text.trim())
+            .map_err(|allowed| OptionError::unreadable(self.name, text, allowed))
+    }
+}
+
+type Choices<T> = &'static [(T, &'static str, &'static str)];
+
+fn titles<T>(choices: Choices<T>) -> Vec<(&'static str, &'static str)> {
+    choices.iter().map(|&(_, key, title)| (key, title)).collect()
+}
+
+fn key_of<T: PartialEq>(choices: Choices<T>, value: T) -> String {
+    choices.iter().filter(|choice| choice.0 == value).map(|choice| choice.1).collect()
+}
+
+fn choose<T: Copy>(choices: Choices<T>, text: &str) -> Result<T, String> {
+    let chosen = choices.iter().find(|choice| choice.1.eq_ignore_ascii_case(text));
+    chosen.map(|choice| choice.0).ok_or_else(|| {
+        format!("one of {}", choices.iter().map(|choice| choice.1).collect::<Vec<_>>().join(", "))
+    })
+}
+
+fn switch(text: &str) -> Result<bool, String> {
+    match text {
+        "1" => Ok(true),
+        "0" => Ok(false),
+        _ => text::flag(text),
+    }
+}
+
+fn optional<T>(text: &str, read: impl Fn(&str) -> Result<T, String>) -> Result<Option<T>, String> {
+    (!text.is_empty()).then(|| read(text)).transpose()
+}
+
+fn shown(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+pub(crate) fn whole_in(text: &str, range: RangeInclusive<u32>) -> Result<u32, String> {
+    text.parse()
+        .ok()
+        .filter(|value| range.contains(value))
+        .ok_or_else(|| format!("a whole number from {} to {}", range.start(), range.end()))
+}
+
+pub(crate) fn number_in(text: &str, range: RangeInclusive<f64>) -> Result<f64, String> {
+    text.parse().ok().filter(|value| range.contains(value)).ok_or_else(|| {
+        let commas = if text.contains(',') { ", typed with no comma" } else { "" };
+        format!("a number from {} to {}{commas}", range.start(), grouped(*range.end()))
+    })
+}

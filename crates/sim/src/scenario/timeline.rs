@@ -1,0 +1,97 @@
+use std::ops::Range;
+
+use super::{Amount, Change, Event, Scenario};
+
+/// The state of the world during one second.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Conditions {
+    /// The API's limit, in units per minute.
+    pub limit: f64,
+    /// The mean demand per instance, in units per minute.
+    pub demand: f64,
+    /// The number of instances.
+    pub instances: u32,
+    /// The second at which the current outage ends.
+    pub down_until: Option<u32>,
+}
+
+impl Conditions {
+    /// The demand of all instances together.
+    pub fn total_demand(&self) -> f64 {
+        self.demand * f64::from(self.instances)
+    }
+}
+
+/// A scenario's events in order, and the conditions that they make.
+#[derive(Clone, Debug)]
+pub struct Timeline {
+    start: Conditions,
+    events: Vec<Event>,
+}
+
+impl Timeline {
+    /// The story's events and the user's.
+    pub fn of(scenario: &Scenario) -> Self {
+        let start = Conditions {
+            limit: scenario.quota,
+            demand: scenario.demand,
+            instances: scenario.instances,
+            down_until: None,
+        };
+        let mut timeline = Self { start, events: scenario.story.events() };
+        scenario.events.iter().for_each(|&event| timeline.add(event));
+        timeline
+    }
+
+    /// Adds an event, after those that begin on the same second.
+    pub fn add(&mut self, event: Event) {
+        self.events.insert(self.events.partition_point(|other| other.at <= event.at), event);
+    }
+
+    /// The events, earliest first.
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// The conditions during `second`.
+    pub fn at(&self, second: u32) -> Conditions {
+        let mut conditions = self.start;
+        let (mut limit_factor, mut demand_factor) = (1.0, 1.0);
+        let begun = self.events.iter().take_while(|event| event.at <= second);
+        for event in begun.filter(|event| event.end().is_none_or(|end| second < end)) {
+            match event.change {
+                Change::Quota(Amount::To(rate)) => conditions.limit = rate,
+                Change::Quota(Amount::Times(factor)) => limit_factor *= factor,
+                Change::Demand(Amount::To(rate)) => conditions.demand = rate,
+                Change::Demand(Amount::Times(factor)) => demand_factor *= factor,
+                Change::Instances(count) => conditions.instances = count,
+                Change::Outage => {
+                    conditions.down_until = conditions.down_until.max(event.end());
+                }
+            }
+        }
+        conditions.limit *= limit_factor;
+        conditions.demand *= demand_factor;
+        conditions
+    }
+
+    /// The first second after `second` at which an event begins or ends.
+    pub fn next_change(&self, second: u32) -> Option<u32> {
+        self.changes().filter(|&change| change > second).min()
+    }
+
+    /// From the start of the first passing event to the end of the last.
+    pub fn disturbance(&self) -> Option<Range<u32>> {
+        let start = self.events.iter().find(|event| event.lasts.is_some())?.at;
+        Some(start..self.events.iter().filter_map(Event::end).max()?)
+    }
+
+    /// The highest total demand at any time.
+    pub fn peak_demand(&self) -> f64 {
+        self.changes().chain([0]).map(|second| self.at(second).total_demand()).fold(0.0, f64::max)
+    }
+
+    fn changes(&self) -> impl Iterator<Item = u32> {
+        self.events.iter().flat_map(|event| [Some(event.at), event.end()]).flatten()
+    }
+}

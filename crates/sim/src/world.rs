@@ -1,0 +1,66 @@
+//! What all lanes have in common: the story and the requests, a second at a time.
+
+use crate::demand::Demand;
+use crate::request::Due;
+use crate::scenario::{Conditions, Event, Scenario, Timeline};
+
+pub(crate) struct World {
+    timeline: Timeline,
+    demand: Demand,
+    next_change: Option<u32>,
+    /// How many seconds have begun.
+    pub seconds: u32,
+    /// These three describe the second that began last.
+    pub conditions: Conditions,
+    pub conditions_changed: bool,
+    pub arrivals: Vec<Due>,
+    /// The units that the API's limit has allowed so far.
+    pub limit_units: f64,
+    /// The part of them that there was demand for, outages left out.
+    pub available_units: f64,
+}
+
+impl World {
+    pub fn new(scenario: &Scenario) -> Self {
+        let timeline = Timeline::of(scenario);
+        Self {
+            conditions: timeline.at(0),
+            timeline,
+            demand: Demand::new(scenario),
+            next_change: Some(0),
+            seconds: 0,
+            conditions_changed: false,
+            arrivals: Vec::new(),
+            limit_units: 0.0,
+            available_units: 0.0,
+        }
+    }
+
+    pub fn timeline(&self) -> &Timeline {
+        &self.timeline
+    }
+
+    /// Adds an event for a second that has not begun.
+    pub fn add_event(&mut self, event: Event) {
+        self.timeline.add(event);
+        self.next_change = Some(self.next_change.map_or(event.at, |next| next.min(event.at)));
+    }
+
+    pub fn begin_second(&mut self) {
+        self.conditions_changed = self.next_change == Some(self.seconds);
+        if self.conditions_changed {
+            self.conditions = self.timeline.at(self.seconds);
+            self.next_change = self.timeline.next_change(self.seconds);
+            self.demand.set_conditions(&self.conditions);
+        }
+        self.arrivals.clear();
+        self.demand.draw_second(&mut self.arrivals);
+        self.arrivals.sort_unstable();
+        self.limit_units += self.conditions.limit / 60.0;
+        if self.conditions.down_until.is_none() {
+            self.available_units +=
+                self.conditions.limit.min(self.conditions.total_demand()) / 60.0;
+        }
+        self.seconds += 1;
+    }
+}

@@ -1,0 +1,5 @@
+//! The `quotapace` program.
+
+fn main() -> std::process::ExitCode {
+    quotapace_cli::main()
+}
