@@ -28,6 +28,10 @@ pub enum Rule {
     InCooldown,
     /// A throttle answered a request sent before the last cut, and did not cut again.
     SentBeforeCut,
+    /// The Learner took a throttle as a measurement of the quota, and moved just under it.
+    Measured,
+    /// The Learner went back to the rate that worked before a sharp drop.
+    Restored,
 }
 
 /// A pause that a server asked for.

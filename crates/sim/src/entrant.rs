@@ -45,6 +45,9 @@ impl Mode {
             Self::Adaptive(ControllerKind::Cubic) => {
                 ("cubic", "CUBIC", "Rushes back after every cut")
             }
+            Self::Adaptive(ControllerKind::Learner) => {
+                ("learner", "Learner", "Measures the quota, stays just under it")
+            }
         }
     }
 }

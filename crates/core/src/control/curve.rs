@@ -41,8 +41,12 @@ impl CurveControl {
     }
 
     #[inline]
-    pub fn decide(&mut self, report: &Report) -> Decision {
+    pub fn measure(&mut self, report: &Report) {
         self.meter.record(report.now, report.cost);
+    }
+
+    #[inline]
+    pub fn decide(&mut self, report: &Report) -> Decision {
         match report.feedback.outcome {
             Outcome::Accepted => self.on_success(report),
             Outcome::Throttled | Outcome::Overloaded => self.on_throttle(report),
@@ -60,7 +64,7 @@ impl CurveControl {
         let answer = match (&self.custom, report.options.controller) {
             (Some(custom), _) => custom.increase(&situation),
             (None, ControllerKind::Cubic) => report.options.cubic.increase(&situation),
-            (None, ControllerKind::Aimd) => report.options.aimd.increase(&situation),
+            (None, _) => report.options.aimd.increase(&situation),
         };
         let Some(answer) = answer else {
             return Decision::hold(report.rate);
@@ -101,7 +105,7 @@ impl CurveControl {
         let answer = match (&self.custom, report.options.controller) {
             (Some(custom), _) => custom.cut(&situation),
             (None, ControllerKind::Cubic) => report.options.cubic.cut(&situation),
-            (None, ControllerKind::Aimd) => report.options.aimd.cut(&situation),
+            (None, _) => report.options.aimd.cut(&situation),
         };
         self.last_cut = Some(report.now);
         self.growth_origin = self.growth_origin.max(report.now);

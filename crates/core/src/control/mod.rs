@@ -3,13 +3,15 @@
 mod aimd;
 mod cubic;
 mod curve;
+mod learner;
 mod meter;
+mod selector;
 
 use std::time::Duration;
 
 pub use aimd::Aimd;
 pub use cubic::Cubic;
-pub(crate) use curve::CurveControl;
+pub(crate) use selector::Control;
 
 use crate::{Feedback, Options, Pause, Rule, Time};
 

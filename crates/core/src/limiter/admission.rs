@@ -27,7 +27,7 @@ pub enum Refusal {
     QueueFull,
     /// It was still queued `MaxWait` after it arrived.
     Timeout,
-    /// The server asked for a pause that outlasts `MaxWait`.
+    /// The server asked for a pause that outlasts `MaxWait`. Only the Learner refuses for this.
     Paused,
     /// The limiter was shut down.
     Closed,
@@ -55,6 +55,9 @@ impl<W> LimiterCore<W> {
         }
         if self.closed {
             return Admission::Refused(Refusal::Closed);
+        }
+        if self.control.learner().is_some() && self.pause_outlasts(now + self.options.max_wait) {
+            return Admission::Refused(Refusal::Paused);
         }
         if self.queue.len() >= self.options.queue_limit {
             return Admission::Refused(Refusal::QueueFull);
@@ -120,6 +123,10 @@ impl<W> LimiterCore<W> {
             if let Some(result) = self.serve_head(now) {
                 return self.queue.pop_head().map(|waiting| release(waiting, result));
             }
+            if self.has_hopeless_waiter() {
+                let waiting = self.queue.pop_first_to_time_out()?;
+                return Some(release(waiting, Err(Refusal::Paused)));
+            }
             self.grant_timer = Time::NEVER;
             self.arm_grant_timer(now);
         }
@@ -153,6 +160,7 @@ impl<W> LimiterCore<W> {
         self.grant_timer = match self.queue.head_cost() {
             None => Time::NEVER,
             Some(_) if self.closed || !self.options.enabled => now,
+            Some(_) if self.has_hopeless_waiter() => now,
             // The floor never delays a timer that is already running: a controller that moves
             // the rate every millisecond would otherwise starve the queue.
             Some(cost) => {
@@ -160,6 +168,17 @@ impl<W> LimiterCore<W> {
                 self.ready_at(cost).max(floor)
             }
         };
+    }
+
+    /// The Learner's pauses can last a day, so it tells waiters at once. .NET lets them time out.
+    #[inline]
+    fn has_hopeless_waiter(&self) -> bool {
+        self.control.learner().is_some() && self.pause_outlasts(self.queue.next_timeout())
+    }
+
+    #[inline]
+    fn pause_outlasts(&self, timeout: Time) -> bool {
+        self.bucket.paused_until(timeout).is_some()
     }
 
     #[inline]

@@ -10,7 +10,7 @@ pub use admission::{Admission, Refusal, Release};
 pub use lease::Lease;
 
 use crate::bucket::Bucket;
-use crate::control::{CurveControl, Share};
+use crate::control::{Control, Share};
 use crate::queue::Queue;
 use crate::{Controller, OptionError, Options, Time};
 
@@ -32,7 +32,7 @@ pub struct LimiterCore<W> {
     waited: bool,
     /// The running total that a fleet measures demand by.
     units_asked: i64,
-    control: CurveControl,
+    control: Control,
     closed: bool,
 }
 
@@ -68,14 +68,14 @@ impl<W> LimiterCore<W> {
             grant_timer: Time::NEVER,
             waited: false,
             units_asked: 0,
-            control: CurveControl::new(now, rate),
+            control: Control::new(now, rate, options.controller),
             closed: false,
         }
     }
 
     /// Replaces the built-in controller, whatever later options name.
     pub fn set_controller(&mut self, controller: Box<dyn Controller>) {
-        self.control.custom = Some(controller);
+        self.control.set_custom(controller);
     }
 
     /// The options in force.
@@ -86,6 +86,12 @@ impl<W> LimiterCore<W> {
     /// This instance's rate, in units per minute.
     pub fn rate(&self) -> f64 {
         self.rate
+    }
+
+    /// The Learner's estimate of this instance's part of the quota, in units per minute. `None`
+    /// under any other controller, and until the API has given it something to go by.
+    pub fn estimate(&self) -> Option<f64> {
+        self.control.learner()?.estimate()
     }
 
     /// The lowest and highest rate that this instance's share allows.

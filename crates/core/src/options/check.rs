@@ -15,6 +15,7 @@ impl Options {
             return match self.controller {
                 ControllerKind::Aimd => self.check_aimd(),
                 ControllerKind::Cubic => self.check_cubic(),
+                ControllerKind::Learner => Ok(()),
             };
         }
         self.check_rates()?;

@@ -84,17 +84,21 @@ pub enum ControllerKind {
     Aimd,
     /// See [`Cubic`].
     Cubic,
+    /// Measures the quota instead of circling it, and has no settings of its own. It reads quota
+    /// headers, and honours a `Retry-After` in full up to a day, whatever `max_pause` says.
+    Learner,
 }
 
 impl ControllerKind {
     /// Every controller, in the order of the numbers that stand for them in a settings file.
-    pub const ALL: &[Self] = &[Self::Aimd, Self::Cubic];
+    pub const ALL: &[Self] = &[Self::Aimd, Self::Cubic, Self::Learner];
 
     /// The name in a settings file.
     pub fn name(self) -> &'static str {
         match self {
             Self::Aimd => "Aimd",
             Self::Cubic => "Cubic",
+            Self::Learner => "Learner",
         }
     }
 }

@@ -1,3 +1,4 @@
+use quotapace_core::ControllerKind;
 use quotapace_core::options::Value;
 
 use super::{entries, number_literal};
@@ -7,7 +8,14 @@ pub(super) fn export(setup: &Setup) -> String {
     let assignments: String = entries(setup)
         .into_iter()
         .map(|(field, value)| {
-            format!("    o.{} = {};\n", field.key.replace(':', "."), literal(value))
+            let (value, remark) = match value {
+                Value::Controller(ControllerKind::Learner) => (
+                    Value::Controller(ControllerKind::Aimd),
+                    " // The Learner exists only in the Rust limiter.",
+                ),
+                _ => (value, ""),
+            };
+            format!("    o.{} = {};{remark}\n", field.key.replace(':', "."), literal(value))
         })
         .collect();
     let name = string_literal(&setup.name);

@@ -4,8 +4,8 @@ mod csharp;
 mod json;
 mod rust;
 
-use quotapace_core::Options;
 use quotapace_core::options::{FIELDS, Field, Value};
+use quotapace_core::{ControllerKind, Options};
 
 use crate::{Mode, Setup};
 
@@ -48,6 +48,13 @@ pub fn notes(setup: &Setup) -> Vec<String> {
             setup.mode.title(),
             Mode::Adaptive(setup.limiter_options().controller).title(),
         ));
+    }
+    if setup.limiter_options().controller == ControllerKind::Learner {
+        notes.push(
+            "The Learner exists only in the Rust limiter. The .NET library refuses a settings file \
+             that names it, and the C# code uses AIMD instead."
+                .into(),
+        );
     }
     notes
 }

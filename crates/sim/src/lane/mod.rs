@@ -69,6 +69,13 @@ impl<O: Observer> Lane<O> {
         limited.then(|| self.limiters.iter().map(LimiterCore::rate).sum())
     }
 
+    /// The sum of the Learners' estimates, once one of them has one. The others count with their
+    /// rates, which are all that they know.
+    pub fn estimate(&self) -> Option<f64> {
+        self.limiters.iter().find_map(LimiterCore::estimate)?;
+        Some(self.limiters.iter().map(|limiter| limiter.estimate().unwrap_or(limiter.rate())).sum())
+    }
+
     /// Enters the second that the world has just begun. The one before must have run to its end.
     pub fn begin_second(&mut self, world: &World) {
         self.second_start = Time::from_secs(world.seconds - 1);

@@ -38,6 +38,20 @@ pub enum MarkKind {
         /// Later throttles for requests sent before this cut.
         sent_before: u32,
     },
+    /// The Learner measured the quota at a throttle.
+    Measured {
+        /// The rate before.
+        before: f64,
+        /// The rate after.
+        after: f64,
+    },
+    /// The Learner went back to an earlier rate.
+    Restored {
+        /// The rate before.
+        before: f64,
+        /// The rate after.
+        after: f64,
+    },
     /// A `Retry-After` paused the instance.
     Pause {
         /// The one that began the pause.
@@ -54,11 +68,38 @@ pub enum MarkKind {
     Story(String),
 }
 
+/// How to draw a [`Mark`]. Rates are one instance's.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MarkShape {
+    /// The rate moved down from this one.
+    Down(f64),
+    /// The rate moved up to this one.
+    Up(f64),
+    /// A pause that lasts until then.
+    Pause(Time),
+    /// A story event.
+    Story,
+}
+
+impl MarkKind {
+    /// All that a chart needs to know to draw it.
+    pub fn shape(&self) -> MarkShape {
+        match *self {
+            Self::Cut { before, .. } | Self::Measured { before, .. } => MarkShape::Down(before),
+            Self::ReachedMax { rate } | Self::Restored { after: rate, .. } => MarkShape::Up(rate),
+            Self::Pause { until, .. } => MarkShape::Pause(until),
+            Self::Story(_) => MarkShape::Story,
+        }
+    }
+}
+
 impl Mark {
     /// A heading: what, who and when.
     pub fn title(&self) -> String {
         let what = match self.kind {
             MarkKind::Cut { .. } => "Cut",
+            MarkKind::Measured { .. } => "Quota measured",
+            MarkKind::Restored { .. } => "Rate restored",
             MarkKind::Pause { .. } => "Pause",
             MarkKind::ReachedMax { .. } => "Maximum reached",
             MarkKind::Story(_) => "Story",
@@ -76,6 +117,18 @@ impl Mark {
                 grouped(*before),
                 grouped(*after),
                 skipped_cuts(*in_cooldown, *sent_before)
+            ),
+            MarkKind::Measured { before, after } => format!(
+                "A throttle means that the allowance is spent, so the Learner counted what the API \
+                 had accepted. The rate went from {} to {} units a minute, just under that.",
+                grouped(*before),
+                grouped(*after)
+            ),
+            MarkKind::Restored { before, after } => format!(
+                "Sharp drops often pass, so the Learner tries the rate that worked before: from {} \
+                 back to {} units a minute.",
+                grouped(*before),
+                grouped(*after)
             ),
             MarkKind::Pause { pause, until } => explain_pause(*pause, until.secs_since(self.time)),
             MarkKind::ReachedMax { rate } => format!(
@@ -98,6 +151,10 @@ fn cut_rule(options: &Options) -> String {
             "A throttle came back, so CUBIC fell to Beta ({}) times the rate it was really sending.",
             options.cubic.beta
         ),
+        ControllerKind::Learner => {
+            "A throttle came back that told the Learner nothing to measure by, so it stepped down."
+                .into()
+        }
     }
 }
 
@@ -202,6 +259,8 @@ impl Observer for Marks {
                 let cut = MarkKind::Cut { before, after, in_cooldown: 0, sent_before: 0 };
                 self.push(now, Some(instance), cut);
             }
+            Rule::Measured => self.push(now, Some(instance), MarkKind::Measured { before, after }),
+            Rule::Restored => self.push(now, Some(instance), MarkKind::Restored { before, after }),
             Rule::InCooldown | Rule::SentBeforeCut => {
                 self.count_skipped_cut(instance, reaction.rule)
             }

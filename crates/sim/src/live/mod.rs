@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 
 use quotapace_core::Time;
 
-pub use marks::{Mark, MarkKind};
+pub use marks::{Mark, MarkKind, MarkShape};
 
 use crate::lane::Lane;
 use crate::scenario::{Change, Conditions, Event, Timeline};
@@ -37,6 +37,9 @@ pub struct Moment {
     pub second: u32,
     /// Each instance's rate; empty where nothing limits.
     pub rates: Vec<f64>,
+    /// The quota as the Learner sees it, summed over the instances; `None` in other modes, and
+    /// until it has something to go by.
+    pub estimate: Option<f64>,
     /// The API's limit, which is zero during an outage.
     pub limit: f64,
     /// The units accepted in the last 60 s.
@@ -201,6 +204,7 @@ impl Live {
         let moment = Moment {
             second,
             rates: self.lane.rate().map(|_| rates.collect()).unwrap_or_default(),
+            estimate: self.lane.estimate(),
             limit: if conditions.down_until.is_some() { 0.0 } else { conditions.limit },
             used: (tally.accepted_units - minute_ago.map_or(0, |then| then.accepted_total)) as f64,
             throttles: tally.throttled - self.history.back().map_or(0, |last| last.throttled_total),
