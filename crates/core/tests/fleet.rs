@@ -118,17 +118,17 @@ fn an_idle_member_starts_at_once_and_soon_has_its_share() {
     fleet.assert_shares(&[0.05, 0.95]);
     assert!(fleet.workers[0].limiter.try_acquire(fleet.now, 100));
     fleet.workers[0].units_per_second = 5000;
-    fleet.run(4);
+    fleet.run(8);
     fleet.assert_shares(&[0.5, 0.5]);
 }
 
 #[test]
 fn a_standing_queue_counts_as_demand() {
-    let mut fleet = Fleet::of(Sharing::Demand, &[0, 5000]);
+    let mut fleet = Fleet::of(Sharing::Demand, &[1, 5000]);
     for _ in 0..2 {
         fleet.workers[0].limiter.acquire(fleet.now, 500, || ());
     }
-    fleet.run(12);
+    fleet.run(15);
     fleet.assert_shares(&[0.5, 0.5]);
 }
 

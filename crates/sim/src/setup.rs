@@ -50,7 +50,8 @@ impl Setup {
             Mode::Adaptive(controller) => controller,
             Mode::NoLimiter | Mode::Fixed => Options::default().controller,
         };
-        Options { instance_count: self.scenario.instances, controller, ..self.options }
+        let instance_count = self.scenario.configured_count().unwrap_or(self.scenario.instances);
+        Options { instance_count, controller, ..self.options }
     }
 
     /// Every mode with the base options, and the user's lane if any option is changed.
@@ -123,8 +124,9 @@ impl Setup {
     }
 
     fn set_instances(&mut self, count: u32) -> Result<(), OptionError> {
-        let instances = Param::named("instances").expect("the table has the instance count");
-        self.set_param(instances, &count.to_string())
+        let name =
+            if self.scenario.configured_count().is_some() { "configured" } else { "instances" };
+        self.set_param(Param::named(name).expect("the table has both counts"), &count.to_string())
     }
 
     fn set_tunable(&mut self, options: Options) {

@@ -10,10 +10,11 @@ pub(crate) struct World {
     next_change: Option<u32>,
     /// How many seconds have begun.
     pub seconds: u32,
-    /// These three describe the second that began last.
+    /// These four describe the second that began last.
     pub conditions: Conditions,
     pub conditions_changed: bool,
     pub arrivals: Vec<Due>,
+    pub restarts: Vec<usize>,
     /// The units that the API's limit has allowed so far.
     pub limit_units: f64,
     /// The part of them that there was demand for, outages left out.
@@ -31,6 +32,7 @@ impl World {
             seconds: 0,
             conditions_changed: false,
             arrivals: Vec::new(),
+            restarts: Vec::new(),
             limit_units: 0.0,
             available_units: 0.0,
         }
@@ -53,6 +55,8 @@ impl World {
             self.next_change = self.timeline.next_change(self.seconds);
             self.demand.set_conditions(&self.conditions);
         }
+        self.restarts.clear();
+        self.restarts.extend(self.timeline.restarts(self.seconds, self.conditions.instances));
         self.arrivals.clear();
         self.demand.draw_second(&mut self.arrivals);
         self.arrivals.sort_unstable();

@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use super::demand::Demand;
+use super::row::parts;
 use super::{BEATS_TO_EXPIRE, Heartbeat, Reply, Row, Sharing};
 use crate::{LimiterCore, Time};
 
@@ -29,8 +30,8 @@ pub struct Member {
     need: f64,
     /// The share that the others have left to it.
     held: f64,
-    /// The share in its last heartbeat.
-    claim: f64,
+    /// The share that its last heartbeat asked for.
+    wanted: f64,
     others: Row,
     credit_beats: u32,
     /// Heartbeats until the store can be trusted to know every live member again.
@@ -63,7 +64,7 @@ impl Member {
             demand: Demand::new(limiter, now),
             need: equal_share,
             held: 0.0,
-            claim: 0.0,
+            wanted: 0.0,
             others: look.others,
             credit_beats: BEATS_ON_CREDIT + 1,
             wary_beats: 0,
@@ -86,15 +87,17 @@ impl Member {
         };
         let fair = self.fair();
         // What it holds stays claimed until the reply lets it shrink: there may be no reply.
-        self.claim = if self.wary_beats > 1 { self.held } else { fair.share.max(self.held) };
+        self.wanted = if self.wary_beats > 1 { self.held } else { fair.share.max(self.held) };
+        let claim = if self.credit_beats > 1 { self.wanted } else { self.held };
         let row = if fair.hungry {
-            Row::hungry(self.claim, fleet_rate)
+            Row::hungry(claim, fleet_rate)
         } else {
-            Row::content(self.claim, self.need)
+            Row::content(claim, self.need)
         };
         let news = limiter.paused_until(now).filter(|end| *end > self.shared_pause);
         Heartbeat {
             row,
+            wanted: parts(self.wanted),
             learned_rate: Some((self.others + row).hungry_fleet_rate().unwrap_or(fleet_rate)),
             pause: news.map_or(Duration::ZERO, |end| (end - now).min(LONGEST_SHARED_PAUSE)),
         }
@@ -114,14 +117,14 @@ impl Member {
         let wary = self.wary_beats > 0;
         let room = 1.0 - self.others.claimed();
         if !wary {
-            self.held = self.held.max(room).min(self.claim).min(fair.share);
+            self.held = self.held.max(room).min(self.wanted).min(fair.share);
         } else if room < self.held {
             self.held = self.held.min(fair.share);
         }
         if self.held >= fair.share {
             self.credit_beats = 0;
         }
-        let share = if self.credit_beats > 0 { fair.share.min(self.claim) } else { self.held };
+        let share = if self.credit_beats > 0 { fair.share.min(self.wanted) } else { self.held };
         // A content member never tests the quota, so it follows those that do.
         let followed = self.others.hungry_fleet_rate().filter(|_| !fair.hungry && !wary);
         self.apply(limiter, now, share, followed);
@@ -134,9 +137,9 @@ impl Member {
         self.apply(limiter, now, self.held, None);
     }
 
-    /// Whether this is a newcomer that would lose its share if the store failed now.
-    pub fn is_on_credit(&self) -> bool {
-        self.credit_beats > 0
+    /// Whether the others have left it most of its share, which it would keep if the store failed.
+    pub fn holds_its_share(&self) -> bool {
+        self.held >= 0.9 * self.fair().share
     }
 
     /// A store that was away or emptied may have lost members that still use their shares.

@@ -1,7 +1,7 @@
 //! How the members of a fleet divide one budget.
 //!
 //! Each [`Member`] keeps one [`Row`] of whole numbers in a store, and every heartbeat brings back the
-//! sum of all rows. The store only adds, so a heartbeat costs the same in a fleet of any size, and
+//! sum of all rows. The store only adds and compares, so a heartbeat costs the same in a fleet of any size, and
 //! all policy is here. [`Roster`] is that store in memory; `quotapace-redis` keeps it in Redis.
 
 mod demand;
@@ -39,6 +39,8 @@ pub enum Sharing {
 pub struct Heartbeat {
     /// Takes the place of the member's last row.
     pub row: Row,
+    /// The store raises the row's claim toward this, as far as the other claims leave room.
+    pub wanted: i64,
     /// The whole fleet's rate, for those who join later.
     pub learned_rate: Option<f64>,
     /// What is left of a pause that the fleet has not heard of; zero if there is none.

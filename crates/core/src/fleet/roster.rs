@@ -36,15 +36,14 @@ impl Roster {
     /// how it looks before it joins, and how it signs off.
     pub fn exchange(&mut self, now: Time, id: u64, heartbeat: Option<&Heartbeat>) -> Reply {
         self.expire(now);
-        let expiry = now + self.lifetime;
-        let last = match heartbeat {
-            Some(heartbeat) => self.rows.insert(id, (heartbeat.row, expiry)),
-            None => self.rows.remove(&id),
-        };
+        let last = self.rows.remove(&id);
         let others = self.sum - last.unwrap_or_default().0;
         self.sum = others;
         if let Some(heartbeat) = heartbeat {
-            self.sum = others + heartbeat.row;
+            let (row, expiry) =
+                (heartbeat.row.raised(heartbeat.wanted, others), now + self.lifetime);
+            self.rows.insert(id, (row, expiry));
+            self.sum = others + row;
             self.next_expiry = self.next_expiry.min(expiry);
             self.paused_until = self.paused_until.max(now + heartbeat.pause);
             if heartbeat.learned_rate.is_some() {

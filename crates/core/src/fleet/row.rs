@@ -33,6 +33,13 @@ impl Row {
         Self([1, parts(claim), 0, 1, rate])
     }
 
+    /// This row, with its claim raised toward `wanted` into the room that `others` leave.
+    pub(super) fn raised(mut self, wanted: i64, others: Self) -> Self {
+        let room = WHOLE as i64 - others.0[CLAIMED];
+        self.0[CLAIMED] = self.0[CLAIMED].max(wanted.min(room));
+        self
+    }
+
     /// How many members these are.
     pub fn members(self) -> u32 {
         u32::try_from(self.0[MEMBERS]).unwrap_or(0)
@@ -60,7 +67,7 @@ impl Row {
 }
 
 /// Rounds down, so that equal claims never add up to more than the whole.
-fn parts(fraction: f64) -> i64 {
+pub(super) fn parts(fraction: f64) -> i64 {
     (fraction * WHOLE) as i64
 }
 

@@ -9,6 +9,10 @@ impl<W> LimiterCore<W> {
         self.units_asked as f64
     }
 
+    pub(crate) fn queued_units(&self) -> f64 {
+        self.queue.units() as f64
+    }
+
     /// The whole fleet's rate, if every member had learned what this one has.
     pub(crate) fn fleet_rate(&self) -> f64 {
         self.rate * self.share.divisor

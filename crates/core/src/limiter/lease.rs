@@ -38,6 +38,7 @@ impl<W> LimiterCore<W> {
     /// loan would let a lease that sat through an idle spell add to a full bucket's burst.
     pub fn reclaim(&mut self, now: Time, spent: u32) {
         if spent > 0 {
+            self.units_asked += i64::from(spent);
             self.pay(now, spent);
         }
     }

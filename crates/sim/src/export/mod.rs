@@ -56,6 +56,12 @@ pub fn notes(setup: &Setup) -> Vec<String> {
                 .into(),
         );
     }
+    if setup.scenario.fleet.sharing().is_some() {
+        notes.push(
+            "Only the Rust form joins the fleet, with the quotapace-redis crate. The other two divide the budget by InstanceCount."
+                .into(),
+        );
+    }
     notes
 }
 

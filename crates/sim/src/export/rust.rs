@@ -1,4 +1,5 @@
 use heck::ToSnakeCase;
+use quotapace_core::fleet::Sharing;
 use quotapace_core::options::Value;
 
 use super::entries;
@@ -12,7 +13,20 @@ pub(super) fn export(setup: &Setup) -> String {
             format!("options.{} = {};\n", path.join("."), literal(value))
         })
         .collect();
-    format!("let mut options = Options::default();\n{assignments}")
+    format!("let mut options = Options::default();\n{assignments}{}", fleet_lines(setup))
+}
+
+fn fleet_lines(setup: &Setup) -> String {
+    let sharing = match setup.scenario.fleet.sharing() {
+        None => return String::new(),
+        Some(Sharing::Demand) => "",
+        Some(Sharing::Equal) => ".sharing(Sharing::Equal)",
+    };
+    let name = &setup.name;
+    format!(
+        "let limiter = Limiter::new({name:?}, options)?;\n\
+         Fleet::named({name:?}){sharing}.join(&limiter, &redis_url).await?;\n"
+    )
 }
 
 fn literal(value: Value) -> String {

@@ -1,5 +1,7 @@
 //! One entrant's run: its instances, its own copy of the API, and the network between them.
 
+mod fleet;
+mod instances;
 mod network;
 mod retries;
 mod tally;
@@ -14,6 +16,7 @@ use crate::api::{Api, Status};
 use crate::request::{Due, Request};
 use crate::world::World;
 use crate::{Entrant, Mode, Scenario};
+use fleet::Fleet;
 use network::{InFlight, Network};
 use retries::Retries;
 use timers::Timers;
@@ -34,6 +37,9 @@ pub(crate) struct Lane<O> {
     pub api: Api,
     /// One for each instance. They stand idle in the mode without a limiter.
     pub limiters: Vec<LimiterCore<Request>>,
+    /// The count that the limiters are given, where it is not the true one.
+    configured: Option<u32>,
+    fleet: Option<Fleet>,
     timers: Timers,
     network: Network,
     retries: Retries,
@@ -52,6 +58,8 @@ impl<O: Observer> Lane<O> {
             options: Options { instance_count: 1, ..entrant.options },
             api: Api::new(scenario),
             limiters: Vec::new(),
+            configured: scenario.configured_count(),
+            fleet: scenario.fleet.sharing().map(Fleet::new),
             timers: Timers::new(0),
             network: Network::new(scenario),
             retries: Retries::new(scenario.seed),
@@ -81,8 +89,8 @@ impl<O: Observer> Lane<O> {
         self.second_start = Time::from_secs(world.seconds - 1);
         if world.conditions_changed {
             self.api.set_conditions(self.second_start, &world.conditions);
-            self.resize(world.conditions.instances);
         }
+        self.update_instances(world);
         self.retries.merge_next_second(&world.arrivals, &mut self.due);
         self.handled = 0;
     }
@@ -172,31 +180,5 @@ impl<O: Observer> Lane<O> {
                 Some(retry) => self.retries.add(now - self.second_start, answer.retry_after, retry),
             }
         }
-    }
-
-    fn resize(&mut self, count: u32) {
-        let (now, len) = (self.second_start, count as usize);
-        if len == self.limiters.len() {
-            return;
-        }
-        self.drop_work_of(|instance| instance >= len);
-        self.limiters.truncate(len);
-        for limiter in &mut self.limiters {
-            limiter.set_instance_count(now, count).expect("a scenario has at least one instance");
-        }
-        let joining = || LimiterCore::joining(self.options, count, now);
-        self.limiters.resize_with(len, || joining().expect("an entrant's options are valid"));
-        self.timers = Timers::new(len);
-        for (instance, limiter) in self.limiters.iter().enumerate() {
-            self.timers.set(instance, limiter.next_deadline());
-        }
-    }
-
-    /// Rejects what instances that are going away had queued or were about to retry.
-    fn drop_work_of(&mut self, leaving: impl Fn(usize) -> bool) {
-        let limiters = self.limiters.iter().enumerate().filter(|&(instance, _)| leaving(instance));
-        self.tally.rejected += limiters.map(|(_, l)| u64::from(l.queue_len())).sum::<u64>();
-        self.tally.rejected += self.retries.remove(|request| leaving(request.instance()));
-        self.network.orphan(|request| leaving(request.instance()));
     }
 }

@@ -29,6 +29,8 @@ pub enum Change {
     Instances(u32),
     /// The API answers 503.
     Outage,
+    /// Each instance in turn is replaced by a new process.
+    Deploy,
 }
 
 /// A new rate.
@@ -57,6 +59,7 @@ impl Event {
             Change::Demand(amount) => rate("Demand per instance", amount),
             Change::Instances(count) => format!("The instance count becomes {count}"),
             Change::Outage => "The API is down".into(),
+            Change::Deploy => "A deploy restarts one instance after another".into(),
         };
         self.lasts.map_or(format!("{what}."), |lasts| format!("{what} for {lasts} s."))
     }
@@ -68,6 +71,7 @@ impl Event {
             Change::Demand(_) => "Demand is back to normal.",
             Change::Instances(_) => "The instance count is back.",
             Change::Outage => "The API is up again.",
+            Change::Deploy => "The deploy is done.",
         }
     }
 }
@@ -86,6 +90,7 @@ impl FromStr for Event {
                 (at, Change::Instances(count), rest)
             }
             [at, "outage", _] => (at, Change::Outage, &parts[2..]),
+            [at, "deploy", _] => (at, Change::Deploy, &parts[2..]),
             _ => return Err(SHAPE.into()),
         };
         let lasts = match rest {
@@ -98,8 +103,7 @@ impl FromStr for Event {
     }
 }
 
-const SHAPE: &str =
-    "written like 300:quota:x0.5:60, 60:demand:4000, 120:instances:4 or 180:outage:90";
+const SHAPE: &str = "written like 300:quota:x0.5:60, 60:demand:4000, 120:instances:4, 180:outage:90 or 240:deploy:120";
 
 fn part(name: &str) -> impl Fn(String) -> String {
     move |allowed| format!("given {name} that is {allowed}")
@@ -126,6 +130,7 @@ impl fmt::Display for Event {
             Change::Demand(amount) => write!(f, "demand:{amount}"),
             Change::Instances(count) => write!(f, "instances:{count}"),
             Change::Outage => f.write_str("outage"),
+            Change::Deploy => f.write_str("deploy"),
         }?;
         self.lasts.map_or(Ok(()), |lasts| write!(f, ":{lasts}"))
     }

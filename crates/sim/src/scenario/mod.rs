@@ -1,5 +1,6 @@
 //! The world that limiters are tried in: an API, its traffic, and what happens to them.
 
+mod coordination;
 mod costs;
 mod event;
 mod params;
@@ -8,6 +9,7 @@ mod timeline;
 
 use quotapace_core::{OptionError, Options};
 
+pub use coordination::Coordination;
 pub use costs::Costs;
 pub use event::{Amount, Change, Event};
 pub use params::{Input, PARAMS, Param};
@@ -41,6 +43,10 @@ pub struct Scenario {
     pub length: Option<u32>,
     /// The number of processes that call the API.
     pub instances: u32,
+    /// How they agree on their shares.
+    pub fleet: Coordination,
+    /// The instance count in their settings, where it is not the true one. A fleet ignores it.
+    pub configured: Option<u32>,
     /// The API's hidden quota.
     pub quota: f64,
     /// What each instance wants to send.
@@ -66,6 +72,8 @@ impl Default for Scenario {
             events: Vec::new(),
             length: None,
             instances: 2,
+            fleet: Coordination::Static,
+            configured: None,
             quota: 3000.0,
             demand: 2000.0,
             hot: None,
@@ -87,6 +95,11 @@ impl Scenario {
     /// The options that the race's standard lanes use, and that the user's changes start from.
     pub fn base_options(&self) -> Options {
         Options::sharepoint()
+    }
+
+    /// The count that the instances go by, where it is fixed in their settings.
+    pub(crate) fn configured_count(&self) -> Option<u32> {
+        self.configured.filter(|_| self.fleet == Coordination::Static)
     }
 
     /// The same scenario on the seed `steps` further on.

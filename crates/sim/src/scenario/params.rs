@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use quotapace_core::OptionError;
 use quotapace_core::options::text;
 
-use super::{MAX_EVENTS, MAX_INSTANCES, MAX_LENGTH, MAX_RATE, Scenario, Story};
+use super::{Coordination, MAX_EVENTS, MAX_INSTANCES, MAX_LENGTH, MAX_RATE, Scenario, Story};
 use crate::api::{ApiKind, MAX_WINDOW};
 use crate::figures::grouped;
 
@@ -166,6 +166,24 @@ pub static PARAMS: &[Param] = &[
         input: Input::Text("cost:weight,…"),
         get: |s| s.costs.to_string(),
         set: |s, t| t.parse().map(|costs| s.costs = costs),
+    },
+    Param {
+        name: "fleet",
+        key: "fleet",
+        label: "Coordination",
+        help: "How the instances agree on their shares of the budget.",
+        input: Input::Choice(|| titles(Coordination::CHOICES)),
+        get: |s| key_of(Coordination::CHOICES, s.fleet),
+        set: |s, t| choose(Coordination::CHOICES, t).map(|fleet| s.fleet = fleet),
+    },
+    Param {
+        name: "configured",
+        key: "configured",
+        label: "Configured count",
+        help: "The instance count in the settings; the true one if left empty. A fleet ignores it.",
+        input: Input::Text("processes"),
+        get: |s| shown(s.configured),
+        set: |s, t| optional(t, |t| whole_in(t, 1..=MAX_INSTANCES)).map(|n| s.configured = n),
     },
     Param {
         name: "hot",

@@ -15,6 +15,8 @@ pub enum Story {
     Burst,
     /// The API is down for 90 s.
     Outage,
+    /// Every instance is restarted, one after another.
+    Deploy,
 }
 
 impl Story {
@@ -26,6 +28,7 @@ impl Story {
         (Self::Scale, "scale", "Scaling out"),
         (Self::Burst, "burst", "A burst of work"),
         (Self::Outage, "outage", "An outage"),
+        (Self::Deploy, "deploy", "A rolling deploy"),
     ];
 
     /// What happens, in a sentence.
@@ -37,6 +40,7 @@ impl Story {
             Self::Scale => "One instance becomes two at 2:00, and four at 4:00.",
             Self::Burst => "At 3:00 demand triples for 90 seconds.",
             Self::Outage => "At 3:00 the API goes down for 90 seconds.",
+            Self::Deploy => "From 4:00 to 5:00 every instance is restarted, one after another.",
         }
     }
 
@@ -45,7 +49,7 @@ impl Story {
         match self {
             Self::Free | Self::Neighbor => 900,
             Self::Cut => 720,
-            Self::Scale | Self::Burst | Self::Outage => 600,
+            Self::Scale | Self::Burst | Self::Outage | Self::Deploy => 600,
         }
     }
 
@@ -58,6 +62,7 @@ impl Story {
             Self::Cut => spell(240, Change::Quota(Amount::Times(0.6)), 180),
             Self::Burst => spell(180, Change::Demand(Amount::Times(3.0)), 90),
             Self::Outage => spell(180, Change::Outage, 90),
+            Self::Deploy => spell(240, Change::Deploy, 60),
             Self::Scale => [(0, 1), (120, 2), (240, 4)]
                 .map(|(at, count)| Event { at, change: Change::Instances(count), lasts: None })
                 .into(),

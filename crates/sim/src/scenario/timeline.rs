@@ -65,6 +65,7 @@ impl Timeline {
                 Change::Demand(Amount::To(rate)) => conditions.demand = rate,
                 Change::Demand(Amount::Times(factor)) => demand_factor *= factor,
                 Change::Instances(count) => conditions.instances = count,
+                Change::Deploy => {}
                 Change::Outage => {
                     conditions.down_until = conditions.down_until.max(event.end());
                 }
@@ -73,6 +74,18 @@ impl Timeline {
         conditions.limit *= limit_factor;
         conditions.demand *= demand_factor;
         conditions
+    }
+
+    /// Which of `instances` the deploys restart as `second` begins.
+    pub(crate) fn restarts(&self, second: u32, instances: u32) -> impl Iterator<Item = usize> {
+        let deploys = self.events.iter().filter(|event| event.change == Change::Deploy);
+        deploys.flat_map(move |deploy| {
+            let lasts = deploy.lasts.unwrap_or(1);
+            let done_before = |second: u32| {
+                (second.saturating_sub(deploy.at).min(lasts) * instances).div_ceil(lasts) as usize
+            };
+            done_before(second)..done_before(second + 1)
+        })
     }
 
     /// The first second after `second` at which an event begins or ends.

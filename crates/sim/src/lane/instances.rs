@@ -1,0 +1,70 @@
+//! How a lane's instances come, go and learn of each other.
+
+use quotapace_core::LimiterCore;
+
+use super::timers::Timers;
+use super::{Lane, Observer};
+use crate::request::Request;
+use crate::world::World;
+
+impl<O: Observer> Lane<O> {
+    /// Sends the heartbeats, and starts and stops instances, as a second begins.
+    pub(super) fn update_instances(&mut self, world: &World) {
+        let count = world.conditions.instances;
+        let is_resized = count as usize != self.limiters.len();
+        if !is_resized && world.restarts.is_empty() && self.fleet.is_none() {
+            return;
+        }
+        if let Some(fleet) = &mut self.fleet {
+            fleet.beat(self.second_start, &mut self.limiters);
+        }
+        if is_resized {
+            self.resize(count);
+        }
+        for &instance in &world.restarts {
+            self.restart(instance, count);
+        }
+        for (instance, limiter) in self.limiters.iter().enumerate() {
+            self.timers.set(instance, limiter.next_deadline());
+        }
+    }
+
+    fn resize(&mut self, count: u32) {
+        let (now, len) = (self.second_start, count as usize);
+        self.drop_work_of(|instance| instance >= len);
+        self.limiters.truncate(len);
+        if self.fleet.is_none() && self.configured.is_none() {
+            for limiter in &mut self.limiters {
+                limiter.set_instance_count(now, count).expect("a scenario has an instance");
+            }
+        }
+        while self.limiters.len() < len {
+            self.limiters.push(self.new_limiter(count));
+        }
+        if let Some(fleet) = &mut self.fleet {
+            fleet.resize(now, &mut self.limiters);
+        }
+        self.timers = Timers::new(len);
+    }
+
+    fn restart(&mut self, instance: usize, count: u32) {
+        self.drop_work_of(|other| other == instance);
+        self.limiters[instance] = self.new_limiter(count);
+        if let Some(fleet) = &mut self.fleet {
+            fleet.join(self.second_start, instance, &mut self.limiters[instance]);
+        }
+    }
+
+    fn new_limiter(&self, count: u32) -> LimiterCore<Request> {
+        LimiterCore::joining(self.options, self.configured.unwrap_or(count), self.second_start)
+            .expect("an entrant's options are valid")
+    }
+
+    /// Rejects what instances that are going away had queued or were about to retry.
+    fn drop_work_of(&mut self, leaving: impl Fn(usize) -> bool) {
+        let limiters = self.limiters.iter().enumerate().filter(|&(instance, _)| leaving(instance));
+        self.tally.rejected += limiters.map(|(_, l)| u64::from(l.queue_len())).sum::<u64>();
+        self.tally.rejected += self.retries.remove(|request| leaving(request.instance()));
+        self.network.orphan(|request| leaving(request.instance()));
+    }
+}
