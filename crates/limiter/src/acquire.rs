@@ -66,13 +66,7 @@ impl Limiter {
     }
 
     fn try_acquire_locked(&self, cost: Cost) -> Result<Permit<'_>, Rejected> {
-        let verdict = self.shared.update(|state, now| {
-            if self.take_now(state, now, cost) {
-                return Ok(Grant::immediate(state, now, cost));
-            }
-            Err(self.reject(state, now, cost, Reason::for_not_waiting(&state.core, now)))
-        });
-        self.conclude(cost, verdict)
+        self.conclude(cost, self.shared.update(|state, now| self.take_now(state, now, cost)))
     }
 
     async fn acquire_in_turn(
@@ -97,23 +91,27 @@ impl Limiter {
         cost: Cost,
         max_wait: Option<Duration>,
     ) -> Result<Entry<'_>, Rejected> {
-        if self.take_now(state, now, cost) {
-            return Ok(Entry::Granted(Grant::immediate(state, now, cost)));
-        }
         if max_wait.is_some_and(|most| state.core.expected_wait(now, cost.units) > most) {
-            return Err(self.reject(state, now, cost, Reason::for_not_waiting(&state.core, now)));
+            return self.take_now(state, now, cost).map(Entry::Granted);
         }
-        state.timer.get_or_insert_with(Timer::new).run_on_current_runtime(&self.shared);
-        let (sender, verdict) = oneshot::channel();
-        match state.core.acquire(now, cost.units, || Waiter(sender)) {
-            Admission::Granted => Ok(Entry::Granted(Grant::immediate(state, now, cost))),
-            Admission::Queued(ticket) => Ok(Entry::Queued(Place {
-                shared: &self.shared,
-                ticket: Some(ticket),
-                units: cost.units,
-                arrived: now,
-                verdict,
-            })),
+        let mut receiver = None;
+        let waiter = || {
+            let (sender, verdict) = oneshot::channel();
+            receiver = Some(verdict);
+            Waiter(sender)
+        };
+        match state.core.acquire(now, cost.units, waiter) {
+            Admission::Granted => Ok(Entry::Granted(self.grant_now(state, now, cost))),
+            Admission::Queued(ticket) => {
+                state.timer.get_or_insert_with(Timer::new).run_on_current_runtime(&self.shared);
+                Ok(Entry::Queued(Place {
+                    shared: &self.shared,
+                    ticket: Some(ticket),
+                    units: cost.units,
+                    arrived: now,
+                    verdict: receiver.expect("a queued request has a waiter"),
+                }))
+            }
             Admission::Refused(refusal) => {
                 Err(self.reject(state, now, cost, Reason::of(refusal, &state.core)))
             }
@@ -121,12 +119,19 @@ impl Limiter {
     }
 
     #[inline]
-    fn take_now(&self, state: &mut State, now: Time, cost: Cost) -> bool {
-        let taken = state.core.try_acquire(now, cost.units);
-        if taken && cost.category.is_none() {
+    fn take_now(&self, state: &mut State, now: Time, cost: Cost) -> Result<Grant, Rejected> {
+        if state.core.try_acquire(now, cost.units) {
+            return Ok(self.grant_now(state, now, cost));
+        }
+        Err(self.reject(state, now, cost, Reason::for_not_waiting(&state.core, now)))
+    }
+
+    #[inline]
+    fn grant_now(&self, state: &mut State, now: Time, cost: Cost) -> Grant {
+        if cost.category.is_none() {
             state.lender.after_grant(&self.shared.purse, &state.core, now, cost.units);
         }
-        taken
+        Grant { at: now, waited: state.core.limits(cost.units).then_some(Duration::ZERO) }
     }
 
     async fn wait(
@@ -183,13 +188,6 @@ struct Grant {
     at: Time,
     /// `None` for a request that the limiter does not limit.
     waited: Option<Duration>,
-}
-
-impl Grant {
-    #[inline]
-    fn immediate(state: &State, now: Time, cost: Cost) -> Self {
-        Self { at: now, waited: state.core.limits(cost.units).then_some(Duration::ZERO) }
-    }
 }
 
 /// A place in the queue. Dropping it leaves the queue, and returns units that came too late.

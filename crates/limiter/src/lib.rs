@@ -1,22 +1,39 @@
-//! An adaptive rate limiter for calling APIs whose quota belongs to someone else.
+#![doc = include_str!("guide.md")]
 
 mod acquire;
 mod cost;
 pub mod hook;
 mod instances;
+mod keyed;
 mod lease;
 mod limiter;
+#[cfg(any(feature = "reqwest", feature = "tower"))]
+mod pacer;
 mod permit;
+mod registry;
 mod rejected;
+mod response;
 mod shared;
 mod telemetry;
 mod timer;
 
 pub use cost::Cost;
+pub use keyed::Keyed;
 pub use limiter::Limiter;
+#[cfg(any(feature = "reqwest", feature = "tower"))]
+pub use pacer::Pacer;
+#[cfg(feature = "reqwest")]
+pub use pacer::reqwest::LimiterMiddleware;
+#[cfg(feature = "tower")]
+pub use pacer::{
+    Replay,
+    tower::{LimiterLayer, LimiterService},
+};
 pub use permit::Permit;
 pub use quotapace_core::{
     Aimd, Controller, ControllerKind, Cubic, Feedback, OptionError, Options, Outcome, Pause,
-    QuotaHint, Reaction, Reset, Rule, Situation,
+    QuotaHint, Reaction, Reset, Rule, SettingsError, Situation,
 };
+pub use registry::{LoadError, Registry};
 pub use rejected::{Reason, Rejected};
+pub use response::{Answer, Classifier, Provider, Reading};

@@ -2,6 +2,8 @@
 
 mod check;
 mod fields;
+#[cfg(feature = "serde")]
+mod serde;
 pub mod text;
 mod timespan;
 

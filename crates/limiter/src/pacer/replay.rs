@@ -1,0 +1,88 @@
+//! Reading the start of a body without taking it from the caller.
+
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use bytes::{Bytes, BytesMut};
+use http_body::{Body, Frame, SizeHint};
+
+use crate::Answer;
+
+/// A body that stalls must not hold back what the headers already said.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+type Next<B> = Option<Result<Frame<Bytes>, <B as Body>::Error>>;
+
+/// A response's whole body, of which a classifier may have seen the start.
+pub struct Replay<B: Body> {
+    start: BytesMut,
+    /// The end, the trailers or the error that stopped the reading.
+    stop: Option<Next<B>>,
+    rest: B,
+}
+
+impl<B: Body<Data = Bytes> + Unpin> Replay<B> {
+    pub(super) fn new(body: B) -> Self {
+        Self { start: BytesMut::new(), stop: None, rest: body }
+    }
+
+    /// Reads up to [`Answer::BODY_LIMIT`] bytes ahead.
+    pub(super) async fn read_start(&mut self) -> &[u8] {
+        let read = async {
+            while self.stop.is_none() && self.start.len() < Answer::BODY_LIMIT {
+                let next = poll_fn(|context| Pin::new(&mut self.rest).poll_frame(context)).await;
+                match next.as_ref().and_then(|frame| frame.as_ref().ok()?.data_ref()) {
+                    Some(data) => self.start.extend_from_slice(data),
+                    None => self.stop = Some(next),
+                }
+            }
+        };
+        // What came in time is all that the classifier gets.
+        let _ = Box::pin(tokio::time::timeout(PATIENCE, read)).await;
+        &self.start[..self.start.len().min(Answer::BODY_LIMIT)]
+    }
+}
+
+// The stored error is never pinned.
+impl<B: Body + Unpin> Unpin for Replay<B> {}
+
+impl<B: Body<Data = Bytes> + Unpin> Body for Replay<B> {
+    type Data = Bytes;
+    type Error = B::Error;
+
+    fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Next<B>> {
+        if !self.start.is_empty() {
+            let start = std::mem::take(&mut self.start).freeze();
+            return Poll::Ready(Some(Ok(Frame::data(start))));
+        }
+        match &mut self.stop {
+            Some(stop) => Poll::Ready(stop.take()),
+            None => Pin::new(&mut self.rest).poll_frame(context),
+        }
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.start.is_empty()
+            && self.stop.as_ref().map_or_else(|| self.rest.is_end_stream(), Option::is_none)
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        let ended = matches!(self.stop, Some(None));
+        let rest = if ended { SizeHint::with_exact(0) } else { self.rest.size_hint() };
+        let with_start = |bytes: u64| bytes.saturating_add(self.start.len() as u64);
+        let mut whole = SizeHint::new();
+        whole.set_lower(with_start(rest.lower()));
+        if let Some(upper) = rest.upper() {
+            whole.set_upper(with_start(upper));
+        }
+        whole
+    }
+}
+
+impl<B: Body> std::fmt::Debug for Replay<B> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Replay").finish_non_exhaustive()
+    }
+}
