@@ -51,7 +51,9 @@ impl Link {
             .set_response_timeout(None);
         let connected = self.client.get_multiplexed_async_connection_with_config(&config).await;
         let mut connection = connected.map_err(|error| self.error(&error))?;
-        let answer = self.invoke(&mut connection, script, timeout).await?;
+        // To a long command without a login, Redis answers only that the protocol is broken.
+        self.within(timeout, redis::cmd("PING").exec_async(&mut connection)).await?;
+        let answer = self.within(timeout, script.invoke_async(&mut connection)).await?;
         if matches!(self.replace(State::Up(connection)), State::Down) {
             tracing::info!(address = self.address(), "Redis is back");
         }
@@ -68,7 +70,7 @@ impl Link {
             State::Up(connection) => connection.clone(),
             State::New | State::Down => return None,
         };
-        let result = self.invoke(&mut connection, script, timeout).await;
+        let result = self.within(timeout, script.invoke_async(&mut connection)).await;
         // Whatever the error, the connection goes: after a failover it leads to a read-only replica.
         if let Err(error) = &result
             && matches!(self.replace(State::Down), State::Up(_))
@@ -85,13 +87,12 @@ impl Link {
         script.invoke(&mut connection)
     }
 
-    async fn invoke<T: FromRedisValue>(
+    async fn within<T>(
         &self,
-        connection: &mut MultiplexedConnection,
-        script: &ScriptInvocation<'_>,
         timeout: Duration,
+        answer: impl Future<Output = RedisResult<T>>,
     ) -> Result<T, Error> {
-        match tokio::time::timeout(timeout, script.invoke_async(connection)).await {
+        match tokio::time::timeout(timeout, answer).await {
             Ok(result) => result.map_err(|error| self.error(&error)),
             Err(_) => {
                 let cause = format!("no answer within {timeout:?}");

@@ -1,0 +1,111 @@
+use std::net::TcpListener;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use redis::{Client, FromRedisValue, RedisResult};
+
+const PATIENCE: Duration = Duration::from_secs(20);
+
+/// A Redis or Valkey from `PATH` on a free loopback port. It saves nothing, and ends when dropped.
+#[derive(Debug)]
+pub struct RedisServer {
+    port: u16,
+    arguments: Vec<String>,
+    process: Option<Child>,
+}
+
+impl RedisServer {
+    /// Starts one with a password.
+    pub fn start() -> Self {
+        Self::start_with(&[])
+    }
+
+    /// Starts one with further command-line arguments.
+    pub fn start_with(arguments: &[&str]) -> Self {
+        let arguments = arguments.iter().map(ToString::to_string).collect();
+        let mut server = Self { port: Self::free_port(), arguments, process: None };
+        server.restart();
+        server
+    }
+
+    /// A loopback port that nobody listens on.
+    pub fn free_port() -> u16 {
+        TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    }
+
+    /// Its host and port.
+    pub fn address(&self) -> String {
+        format!("127.0.0.1:{}", self.port)
+    }
+
+    /// Its password.
+    pub fn password(&self) -> String {
+        format!("secret-{}", std::process::id())
+    }
+
+    /// Its URL, with the password.
+    pub fn url(&self) -> String {
+        format!("redis://:{}@{}", self.password(), self.address())
+    }
+
+    /// Kills it.
+    pub fn stop(&mut self) {
+        if let Some(mut process) = self.process.take() {
+            let _ = process.kill();
+            let _ = process.wait();
+        }
+    }
+
+    /// Starts it again on the same port, empty.
+    pub fn restart(&mut self) {
+        self.stop();
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            // It exits if somebody's outgoing connection has its port for the moment.
+            if self.process.as_mut().is_none_or(|process| process.try_wait().unwrap().is_some()) {
+                self.process = Some(self.spawn());
+            }
+            std::thread::sleep(Duration::from_millis(20));
+            let Err(error) = self.try_query::<()>(&["PING"]) else { return };
+            assert!(Instant::now() < deadline, "Redis did not start: {error}");
+        }
+    }
+
+    /// Runs one command, which must succeed.
+    pub fn query<T: FromRedisValue>(&self, words: &[&str]) -> T {
+        self.try_query(words).unwrap()
+    }
+
+    /// How many scripts it has run, and the microseconds that they took together.
+    pub fn script_stats(&self) -> (u64, u64) {
+        let info: redis::InfoDict = self.query(&["INFO", "commandstats"]);
+        let stats: String = info.get("cmdstat_evalsha").unwrap_or_default();
+        let mut numbers = stats.split([',', '=']).filter_map(|part| part.parse().ok());
+        (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0))
+    }
+
+    fn try_query<T: FromRedisValue>(&self, words: &[&str]) -> RedisResult<T> {
+        let mut connection = Client::open(self.url())?.get_connection_with_timeout(PATIENCE)?;
+        redis::cmd(words[0]).arg(&words[1..]).query(&mut connection)
+    }
+
+    fn spawn(&self) -> Child {
+        let spawn = |program| {
+            Command::new(program)
+                .args(["--bind", "127.0.0.1", "--port", &self.port.to_string(), "--save", ""])
+                .args(["--requirepass", &self.password()])
+                .args(&self.arguments)
+                .stdout(Stdio::null())
+                .spawn()
+        };
+        spawn("redis-server")
+            .or_else(|_| spawn("valkey-server"))
+            .expect("redis-server or valkey-server is on PATH")
+    }
+}
+
+impl Drop for RedisServer {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}

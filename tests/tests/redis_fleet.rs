@@ -1,0 +1,148 @@
+//! Limiters of one process as the members of a fleet on a real Redis.
+
+use std::time::Duration;
+
+use quotapace::{Feedback, Limiter, Options};
+use quotapace_redis::{Error, Fleet, Membership, Sharing};
+use quotapace_tests::RedisServer;
+use tokio::time::{Instant, sleep};
+
+const HEARTBEAT: Duration = Duration::from_millis(250);
+const BUDGET: f64 = 60_000.0;
+
+fn limiter() -> Limiter {
+    let options = Options {
+        initial_units_per_minute: BUDGET,
+        max_units_per_minute: BUDGET,
+        ..Options::default()
+    };
+    Limiter::new("api", options).unwrap()
+}
+
+async fn join(redis: &RedisServer, name: &str, sharing: Sharing) -> (Limiter, Membership) {
+    let (limiter, fleet) = (limiter(), Fleet::named(name).sharing(sharing).heartbeat(HEARTBEAT));
+    let membership = fleet.join(&limiter, &redis.url()).await.unwrap();
+    (limiter, membership)
+}
+
+async fn member(redis: &RedisServer) -> Limiter {
+    join(redis, "api", Sharing::Equal).await.0
+}
+
+fn has_share(limiter: &Limiter, share: f64) -> bool {
+    (limiter.rate() / BUDGET - share).abs() < 1e-4
+}
+
+async fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(30);
+    while !holds() {
+        assert!(Instant::now() < deadline, "it never happened that {what}");
+        sleep(Duration::from_millis(10)).await;
+    }
+}
+
+fn seats(redis: &RedisServer) -> u32 {
+    redis.query(&["ZCARD", "quotapace:v1:fleet:{api}:expiries"])
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server or valkey-server"]
+async fn the_live_count_drives_the_shares_and_members_sign_off() {
+    let redis = RedisServer::start();
+    let (first, dropped, closed) = tokio::join!(member(&redis), member(&redis), member(&redis));
+    let (_leaver, membership) = join(&redis, "api", Sharing::Equal).await;
+    eventually("each has a quarter", || has_share(&first, 0.25)).await;
+    assert_eq!(first.instance_count(), 4);
+
+    membership.leave().await;
+    assert_eq!(seats(&redis), 3);
+    drop(dropped);
+    closed.close();
+    eventually("the last has it all", || has_share(&first, 1.0)).await;
+    let refused = Fleet::named("api").join(&closed, &redis.url()).await;
+    assert_eq!(refused.unwrap_err(), Error::Closed);
+}
+
+#[test]
+#[ignore = "needs redis-server or valkey-server"]
+fn a_member_signs_off_when_its_runtime_ends() {
+    let redis = RedisServer::start();
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let _limiter = runtime.block_on(member(&redis));
+    assert_eq!(seats(&redis), 1);
+    drop(runtime);
+    assert_eq!(seats(&redis), 0);
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server or valkey-server"]
+async fn a_busy_member_gets_what_an_idle_one_leaves() {
+    let redis = RedisServer::start();
+    let (idle, _) = join(&redis, "api", Sharing::Demand).await;
+    let (busy, _) = join(&redis, "api", Sharing::Demand).await;
+    let caller = busy.clone();
+    tokio::spawn(async move { while caller.acquire(100).await.is_ok() {} });
+    eventually("shares follow demand", || has_share(&busy, 0.95) && has_share(&idle, 0.05)).await;
+    assert!(idle.try_acquire(100).is_ok());
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server or valkey-server"]
+async fn a_pause_and_the_learned_rate_reach_others_and_newcomers() {
+    let redis = RedisServer::start();
+    let told = member(&redis).await;
+    let wait = Duration::from_secs(30);
+    told.acquire(1).await.unwrap().report(Feedback::throttled(Some(wait)));
+    let learned = || redis.query(&["HGET", "quotapace:v1:fleet:{api}:news", "learned_rate"]);
+    eventually("Redis knows", || (0.0..BUDGET * 0.71).contains::<f64>(&learned())).await;
+
+    let newcomer = member(&redis).await;
+    eventually("both have half of the cut rate", || has_share(&newcomer, 0.35)).await;
+    assert!(newcomer.paused_for().is_some_and(|left| left <= wait));
+
+    let (a, _) = join(&redis, "other", Sharing::Demand).await;
+    let (b, _) = join(&redis, "other", Sharing::Demand).await;
+    assert_eq!(b.paused_for(), None);
+    a.acquire(1).await.unwrap().report(Feedback::throttled(Some(wait)));
+    eventually("the other pauses", || b.paused_for().is_some()).await;
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server or valkey-server"]
+async fn members_keep_their_shares_while_redis_is_slow_emptied_or_read_only() {
+    let redis = RedisServer::start();
+    let members: [Limiter; 3] = tokio::join!(member(&redis), member(&redis), member(&redis)).into();
+    let have_thirds = || members.iter().all(|limiter| has_share(limiter, 1.0 / 3.0));
+    eventually("each has a third", have_thirds).await;
+    sleep(2 * HEARTBEAT).await;
+
+    let faults: [&[&str]; 6] = [
+        &["CLIENT", "PAUSE", "1500"],
+        &["FLUSHALL"],
+        &["SCRIPT", "FLUSH"],
+        &["DEL", "quotapace:v1:fleet:{api}:expiries"],
+        &["CONFIG", "SET", "min-replicas-to-write", "1"],
+        &["CONFIG", "SET", "min-replicas-to-write", "0"],
+    ];
+    for fault in faults {
+        redis.query::<()>(fault);
+        for _ in 0..15 {
+            assert!(have_thirds(), "after {fault:?}");
+            assert!(members.iter().all(|limiter| limiter.try_acquire(1).is_ok()));
+            sleep(HEARTBEAT / 5).await;
+        }
+    }
+    eventually("all have rejoined", || seats(&redis) == 3).await;
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server or valkey-server"]
+async fn a_name_stays_inside_its_own_keys_which_all_expire() {
+    let redis = RedisServer::start();
+    let _member = join(&redis, "a}:b *", Sharing::Demand).await;
+    let mut keys: Vec<String> = redis.query(&["KEYS", "*"]);
+    keys.sort();
+    let key = |part| format!("quotapace:v1:fleet:{{a%7D%3Ab%20%2A}}:{part}");
+    assert_eq!(keys, ["expiries", "news", "rows"].map(key));
+    assert!(keys.iter().all(|key| redis.query::<i64>(&["TTL", key]) > 0));
+}
