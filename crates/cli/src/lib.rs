@@ -1,6 +1,8 @@
 //! The commands of the `quotapace` program.
 
+mod api;
 mod check;
+mod explain;
 mod output;
 mod race;
 mod settings_file;
@@ -18,6 +20,10 @@ enum Command {
     Race(race::Args),
     /// Validate an appsettings.json, and show the options that it gives
     Check(check::Args),
+    /// Serve the model API on 127.0.0.1, to try any client against
+    Api(api::Args),
+    /// Say how the limiter reads a response that `curl -i` printed
+    Explain(explain::Args),
 }
 
 /// Runs the command on the process's command line.
@@ -25,6 +31,8 @@ pub fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Race(args) => race::run(&args),
         Command::Check(args) => check::run(&args),
+        Command::Api(args) => api::run(&args),
+        Command::Explain(args) => explain::run(&args),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

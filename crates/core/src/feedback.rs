@@ -59,6 +59,14 @@ impl Feedback {
     pub const fn overloaded(retry_after: Option<Duration>) -> Self {
         Self { retry_after, ..Self::new(Outcome::Overloaded) }
     }
+
+    /// Gives a throttle that names no wait the time until its spent quota has room again.
+    #[inline]
+    #[must_use]
+    pub fn or_wait_for_room(self) -> Self {
+        let until_room = || self.quota.filter(|_| self.outcome == Outcome::Throttled)?.wait();
+        Self { retry_after: self.retry_after.or_else(until_room), ..self }
+    }
 }
 
 /// A server's own account of the quota. It covers the whole fleet, is already old on arrival, and
@@ -73,6 +81,22 @@ pub struct QuotaHint {
     pub window: Option<Duration>,
     /// When room comes back.
     pub reset: Option<Reset>,
+}
+
+impl QuotaHint {
+    /// Whether not even one unit is left.
+    pub fn is_spent(&self) -> bool {
+        self.remaining < 1.0
+    }
+
+    /// How long until a spent quota has room again. `None` while it has some.
+    pub fn wait(&self) -> Option<Duration> {
+        match self.reset.filter(|_| self.is_spent())? {
+            Reset::MoreRoomIn(wait) => Some(wait),
+            // A bucket has room long before it is full.
+            Reset::FullIn(wait) => Some(wait / (self.limit.unwrap_or(1.0) as u32).max(1)),
+        }
+    }
 }
 
 /// The two things that servers call a reset.

@@ -24,6 +24,7 @@ mod random;
 mod request;
 mod results;
 pub mod scenario;
+pub mod script;
 mod setup;
 mod world;
 

@@ -124,7 +124,7 @@ impl Classifier for Provider {
         if let Some(&(.., outcome)) = self.cases(answer).find(fits) {
             feedback.outcome = outcome;
         }
-        let in_headers = feedback.retry_after;
+        let in_headers = feedback.or_wait_for_room().retry_after;
         feedback.retry_after = match (self, feedback.outcome) {
             (_, Exhausted) => None,
             (Discord, Throttled | Ignored) => body.discord_wait().or(in_headers),

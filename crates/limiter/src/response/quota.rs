@@ -61,27 +61,14 @@ pub(super) fn read(answer: &Answer) -> Option<QuotaHint> {
     let gauges = GAUGES.iter().filter_map(|gauge| gauge.read(answer));
     ietf::quota(answer).into_iter().chain(gauges).chain(shopify(answer)).min_by(|a, b| {
         let by_room = share_left(a).total_cmp(&share_left(b));
-        by_room.then(a.remaining.total_cmp(&b.remaining)).then(wait(b).cmp(&wait(a)))
+        by_room.then(a.remaining.total_cmp(&b.remaining)).then(b.wait().cmp(&a.wait()))
     })
-}
-
-/// How long until a spent quota has room again. `None` while it has some.
-pub(super) fn wait(hint: &QuotaHint) -> Option<Duration> {
-    match hint.reset.filter(|_| is_spent(hint))? {
-        Reset::MoreRoomIn(wait) => Some(wait),
-        // A bucket has room long before it is full.
-        Reset::FullIn(wait) => Some(wait.div_f64(hint.limit.unwrap_or(1.0).max(1.0))),
-    }
-}
-
-pub(super) fn is_spent(hint: &QuotaHint) -> bool {
-    hint.remaining < 1.0
 }
 
 /// Quotas count in different units, so only their shares compare.
 fn share_left(hint: &QuotaHint) -> f64 {
     match hint.limit {
-        _ if is_spent(hint) => 0.0,
+        _ if hint.is_spent() => 0.0,
         Some(limit) => (hint.remaining / limit).min(1.0),
         None => 1.0,
     }

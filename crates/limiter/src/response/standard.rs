@@ -17,13 +17,13 @@ pub(super) fn read(answer: &Answer) -> Feedback {
         429 if answer.header("x-ratelimit-scope") == Some("shared") => Outcome::Ignored,
         429 => Outcome::Throttled,
         // GitHub.
-        403 if asked.is_some() || quota.as_ref().is_some_and(quota::is_spent) => Outcome::Throttled,
+        403 if asked.is_some() || quota.is_some_and(|quota| quota.is_spent()) => Outcome::Throttled,
         // Anthropic's 529 is a 503 by another number.
         503 | 529 if asked.is_some() => Outcome::Overloaded,
         500.. => Outcome::Ignored,
         _ => Outcome::Accepted,
     };
-    Feedback { outcome, retry_after: asked.or_else(|| quota::wait(quota.as_ref()?)), quota }
+    Feedback { outcome, retry_after: asked, quota }.or_wait_for_room()
 }
 
 fn asked_wait(answer: &Answer) -> Option<Duration> {

@@ -234,6 +234,7 @@ impl Api {
                 reset: Some(Reset::MoreRoomIn(secs(room.grows_in))),
             }),
         }
+        .or_wait_for_room()
     }
 
     #[inline]

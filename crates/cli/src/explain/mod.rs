@@ -1,0 +1,104 @@
+//! Says how the limiter reads one response.
+
+mod transcript;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Context;
+use quotapace::{Answer, Classifier, Outcome, Provider, QuotaHint, Reading, Reset};
+use serde_json::json;
+
+use crate::output;
+
+/// Room for the headers and all of the body that a limiter reads, even as UTF-16.
+const READ_LIMIT: u64 = 4 * Answer::BODY_LIMIT as u64;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The output of `curl -i`; standard input if left out
+    file: Option<PathBuf>,
+    /// Adds one provider's rules for the body: anthropic, aws, azure, discord, github, graph,
+    /// openai, sharepoint, shopify, slack or stripe
+    #[arg(long, value_name = "NAME", default_value_t)]
+    provider: Provider,
+    /// Print JSON instead of sentences
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    let file = args.file.as_deref().filter(|&path| path != "-");
+    let source = || file.map_or("standard input".into(), |path| path.display().to_string());
+    let reading = read(file, args.provider).with_context(source)?;
+    let feedback = reading.feedback;
+    let (verdict, meaning) = verdict(feedback.outcome);
+    let until_room = feedback.quota.as_ref().and_then(QuotaHint::wait);
+    let wait =
+        feedback.retry_after.or(until_room.filter(|_| feedback.outcome == Outcome::Accepted));
+    if args.json {
+        return output::print_json(&json!({
+            "verdict": verdict,
+            "wait_s": wait.map(|wait| number(secs(wait))),
+            "remaining": feedback.quota.map(|quota| number(quota.remaining)),
+        }));
+    }
+    let lines = [
+        Some(format!("Verdict: {verdict}. {meaning}")),
+        wait.map(|wait| format!("Wait:    {} s", secs(wait))),
+        feedback.quota.map(|quota| format!("Quota:   {}", describe(quota))),
+        reading.actual_cost.map(|cost| format!("Cost:    {cost}")),
+    ];
+    output::print(lines.into_iter().flatten().collect::<Vec<_>>().join("\n"))
+}
+
+fn read(file: Option<&Path>, provider: Provider) -> anyhow::Result<Reading> {
+    let input: Box<dyn Read> = match file {
+        Some(path) => Box::new(File::open(path)?),
+        None => Box::new(io::stdin()),
+    };
+    let mut bytes = Vec::new();
+    input.take(READ_LIMIT).read_to_end(&mut bytes)?;
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let response = transcript::parse(&text)?;
+    let mut answer = Answer::new(response.status, &response.headers);
+    if provider.needs_body(&answer) {
+        answer.body = &response.body.as_bytes()[..response.body.len().min(Answer::BODY_LIMIT)];
+    }
+    Ok(provider.classify(&answer))
+}
+
+fn verdict(outcome: Outcome) -> (&'static str, &'static str) {
+    match outcome {
+        Outcome::Accepted => ("accepted", "The quota had room."),
+        Outcome::Throttled => ("throttled", "Over the quota: the limiter slows down."),
+        Outcome::Overloaded => ("throttled", "The service is busy or down, and asks for a wait."),
+        Outcome::Exhausted => ("exhausted", "Waiting will not help, so the rate stays."),
+        Outcome::Ignored => ("ignored", "The answer says nothing about the quota."),
+    }
+}
+
+fn describe(quota: QuotaHint) -> String {
+    let parts = [
+        Some(format!("{} left", quota.remaining)),
+        quota.limit.map(|limit| format!(" of {limit}")),
+        quota.window.map(|window| format!(" per {} s", secs(window))),
+        quota.reset.map(|reset| match reset {
+            Reset::MoreRoomIn(wait) => format!(", more in {} s", secs(wait)),
+            Reset::FullIn(wait) => format!(", full in {} s", secs(wait)),
+        }),
+    ];
+    parts.into_iter().flatten().collect()
+}
+
+/// One division, so that 1.118 s does not show as 1.1179999999999999.
+fn secs(span: Duration) -> f64 {
+    span.as_nanos() as f64 / 1e9
+}
+
+/// Whole where it can be.
+fn number(value: f64) -> serde_json::Value {
+    value.to_string().parse().unwrap_or_else(|_| value.into())
+}
