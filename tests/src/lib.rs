@@ -1,5 +1,8 @@
 //! Real servers and processes, for the tests and the benchmarks.
 
+mod process;
 mod redis_server;
+pub mod worker;
 
+pub use process::Process;
 pub use redis_server::RedisServer;

@@ -1,0 +1,191 @@
+//! Fleets of real processes on a real Redis, with members killed and Redis stopped.
+
+use std::process::Command;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use quotapace_tests::RedisServer;
+use quotapace_tests::worker::{Job, Status, Worker};
+
+/// Long enough that a busy machine does not make a live member look dead.
+const HEARTBEAT: Duration = Duration::from_millis(500);
+const MAXIMUM: f64 = 5625.0;
+/// Workers answer one after another, and one that holds no share yet still has a trickle.
+const TOLERANCE: f64 = 1.002;
+
+fn program() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_worker"))
+}
+
+/// Workers that start at the maximum, so that shares beyond the whole show in the sum of rates.
+struct Fleet {
+    redis: RedisServer,
+    equal_shares: bool,
+    workers: Vec<Worker>,
+    started: u64,
+    over_since: Option<Instant>,
+}
+
+impl Fleet {
+    fn start(equal_shares: bool, demands: &[f64]) -> Self {
+        let redis = RedisServer::start();
+        let mut fleet = Self { redis, equal_shares, workers: vec![], started: 0, over_since: None };
+        demands.iter().for_each(|demand| fleet.add(*demand));
+        fleet.until_whole();
+        fleet
+    }
+
+    fn job(&self, demand: f64) -> Job {
+        Job {
+            initial_rate: MAXIMUM,
+            instance_count: 1,
+            redis_url: Some(self.redis.url()),
+            equal_share: self.equal_shares,
+            heartbeat: HEARTBEAT,
+            api_url: None,
+            demand,
+            seed: self.started,
+        }
+    }
+
+    fn add(&mut self, demand: f64) {
+        self.started += 1;
+        self.workers.push(Worker::spawn(program(), &self.job(demand)));
+    }
+
+    /// Every look at the fleet checks how long its rates have summed to more than the maximum.
+    fn look(&mut self) -> Vec<Status> {
+        sleep(HEARTBEAT / 10);
+        let asked_at = Instant::now();
+        let statuses = Worker::statuses(&mut self.workers);
+        if sum_of_rates(&statuses) > MAXIMUM * TOLERANCE {
+            let since = *self.over_since.get_or_insert_with(Instant::now);
+            assert!(asked_at < since + 2 * HEARTBEAT, "over the maximum: {statuses:?}");
+        } else {
+            self.over_since = None;
+        }
+        statuses
+    }
+
+    fn watch(&mut self, heartbeats: u32, check: impl Fn(&[Status])) {
+        let end = Instant::now() + heartbeats * HEARTBEAT;
+        while Instant::now() < end {
+            check(&self.look());
+        }
+    }
+
+    fn until(&mut self, holds: impl Fn(&[Status]) -> bool) -> Vec<Status> {
+        let deadline = Instant::now() + Duration::from_secs(40);
+        loop {
+            let statuses = self.look();
+            if holds(&statuses) {
+                return statuses;
+            }
+            assert!(Instant::now() < deadline, "still {statuses:?}");
+        }
+    }
+
+    /// Waits until all know the true count, and use the budget between them.
+    fn until_whole(&mut self) -> Vec<Status> {
+        self.until(|all| {
+            let counted = all.iter().all(|status| status.instance_count as usize == all.len());
+            counted && (0.97..TOLERANCE).contains(&(sum_of_rates(all) / MAXIMUM))
+        })
+    }
+}
+
+fn sum_of_rates(statuses: &[Status]) -> f64 {
+    statuses.iter().map(|status| status.rate).sum()
+}
+
+#[test]
+#[ignore = "needs redis-server or valkey-server"]
+fn kills_and_a_restart_of_redis_keep_eight_members_within_the_maximum() {
+    let mut fleet = Fleet::start(false, &[9000.0, 6000.0, 200.0, 200.0, 200.0, 200.0, 20.0, 20.0]);
+    fleet.workers.drain(1..4);
+    fleet.until_whole();
+
+    fleet.redis.stop();
+    fleet.watch(3, |_| {});
+    fleet.workers.pop();
+    fleet.redis.restart();
+    [9000.0, 6000.0, 200.0, 20.0].into_iter().for_each(|demand| fleet.add(demand));
+    fleet.until_whole();
+    fleet.watch(6, |_| {});
+}
+
+#[test]
+#[ignore = "needs redis-server or valkey-server"]
+fn dead_members_do_not_pile_up() {
+    let mut fleet = Fleet::start(true, &[100.0; 4]);
+    for _ in 0..3 {
+        fleet.workers.pop();
+        fleet.add(100.0);
+        fleet.until(|all| {
+            assert!(all.iter().all(|status| status.instance_count <= 5), "{all:?}");
+            all.iter().all(|status| status.instance_count == 4)
+        });
+    }
+    fleet.until_whole();
+}
+
+#[test]
+#[ignore = "needs redis-server or valkey-server"]
+fn without_redis_each_member_keeps_its_share_warns_once_and_rejoins() {
+    let mut fleet = Fleet::start(true, &[3000.0; 4]);
+    let has_a_quarter = |status: &Status| (status.rate - MAXIMUM / 4.0).abs() < 1.0;
+    fleet.until(|all| all.iter().all(has_a_quarter));
+    fleet.watch(2, |_| {});
+    let before = fleet.look();
+
+    fleet.redis.stop();
+    fleet.watch(8, |all| assert!(all.iter().all(has_a_quarter), "{all:?}"));
+    for (before, after) in before.iter().zip(fleet.look()) {
+        assert_eq!(after.warnings, before.warnings + 1);
+        assert!(after.accepted_units > before.accepted_units);
+    }
+    fleet.workers.pop();
+    fleet.redis.restart();
+    fleet.until_whole();
+}
+
+#[test]
+#[ignore = "needs redis-server or valkey-server"]
+fn the_last_of_ten_takes_over_the_budget() {
+    let mut fleet = Fleet::start(false, &[3000.0; 10]);
+    fleet.workers.truncate(1);
+    fleet.until_whole();
+}
+
+#[cfg(feature = "tls")]
+#[test]
+#[ignore = "needs redis-server or valkey-server, and openssl"]
+fn a_member_joins_over_tls_only_with_a_certificate_that_it_trusts() {
+    let folder = tempfile::tempdir().unwrap();
+    let [certificate, key] =
+        ["certificate", "key"].map(|name| folder.path().join(name).display().to_string());
+    let made = Command::new("openssl")
+        .args("req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext".split(' '))
+        .args(["subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"])
+        .args(["-out", &certificate, "-keyout", &key])
+        .output();
+    assert!(made.unwrap().status.success());
+    let port = RedisServer::free_port().to_string();
+    let files = ["--tls-cert-file", &certificate, "--tls-key-file", &key];
+    let redis = RedisServer::start_with(
+        &[["--tls-port", &port, "--tls-auth-clients", "no"], files].concat(),
+    );
+    let url = format!("rediss://:{}@127.0.0.1:{port}", redis.password());
+
+    let untrusting = quotapace_redis::Allowances::in_redis(&url, "api", Default::default());
+    let error = tokio::runtime::Runtime::new().unwrap().block_on(untrusting).unwrap_err();
+    assert!(error.to_string().contains("certificate"), "{error}");
+
+    let mut fleet =
+        Fleet { redis, equal_shares: true, workers: vec![], started: 0, over_since: None };
+    let mut trusting = program();
+    trusting.env("SSL_CERT_FILE", &certificate);
+    fleet.workers.push(Worker::spawn(trusting, &Job { redis_url: Some(url), ..fleet.job(1.0) }));
+    fleet.add(1.0);
+    fleet.until_whole();
+}
