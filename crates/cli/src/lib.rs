@@ -7,6 +7,9 @@ mod output;
 mod race;
 mod settings_file;
 mod setup_args;
+mod trace_file;
+mod tune;
+mod tune_file;
 
 use std::process::ExitCode;
 
@@ -18,6 +21,8 @@ use clap::Parser;
 enum Command {
     /// Run every mode through a story, and compare them
     Race(race::Args),
+    /// Search for the settings that best meet a goal, and write them to appsettings.json
+    Tune(tune::Args),
     /// Validate an appsettings.json, and show the options that it gives
     Check(check::Args),
     /// Serve the model API on 127.0.0.1, to try any client against
@@ -30,6 +35,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Race(args) => race::run(&args),
+        Command::Tune(args) => tune::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Api(args) => api::run(&args),
         Command::Explain(args) => explain::run(&args),

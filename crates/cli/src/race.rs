@@ -1,7 +1,5 @@
-use quotapace_sim::figures::{grouped, percent, seconds};
-use quotapace_sim::{Entrant, Race, Results};
+use quotapace_sim::{Entrant, Race, Results, Scenario, Spread, table};
 use rayon::prelude::*;
-use serde::Serialize;
 use serde_json::json;
 
 use crate::output;
@@ -14,58 +12,70 @@ pub struct Args {
     /// Give medians over this many seeds, from --seed on
     #[arg(long, value_name = "K", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
     seeds: u32,
+    /// Add the 5th to 95th percentile over those seeds
+    #[arg(long, requires = "seeds")]
+    spread: bool,
     /// Print JSON instead of a table
     #[arg(long)]
     json: bool,
-}
-
-#[derive(Serialize)]
-struct Row {
-    mode: &'static str,
-    #[serde(flatten)]
-    results: Results,
+    /// Print CSV instead of a table; with several seeds it holds the percentiles too
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let setup = args.setup.setup()?;
+    let scenario = &setup.scenario;
     let mut entrants = setup.entrants();
     if args.setup.settings.is_some() && !entrants.iter().any(|entrant| entrant.yours) {
         entrants.push(Entrant::yours(setup.limiter_options()));
     }
-    let runs: Vec<_> = (0..args.seeds)
+    let races: Vec<Vec<Results>> = (0..args.seeds)
         .into_par_iter()
-        .map(|step| Race::run(&setup.scenario.reseeded(step.into()), &entrants))
+        .map(|step| Race::run(&scenario.reseeded(step.into()), &entrants))
         .collect();
-    let median =
-        |lane: usize| Results::median(&runs.iter().map(|run| run[lane]).collect::<Vec<_>>());
-    let lanes = entrants.iter().enumerate().map(|(lane, entrant)| (entrant, median(lane)));
-    if args.json {
-        let rows = lanes.map(|(entrant, results)| Row { mode: entrant.key(), results });
-        return output::print_json(&json!({ "modes": rows.collect::<Vec<_>>() }));
+    if args.csv {
+        return output::print(table::csv(scenario, &entrants, &races).trim_end());
     }
-    let header = vec![
-        "Mode",
-        "Units/min",
-        "Share",
-        "Unused",
-        "Throttled",
-        "Rejected",
-        "Gave up",
-        "p95 wait",
-        "Recovery",
-    ];
-    let rows = lanes.map(|(entrant, results)| {
-        vec![
-            entrant.title().into(),
-            grouped(results.throughput),
-            percent(results.share, 1),
-            percent(results.unused, 1),
-            grouped(results.throttled),
-            grouped(results.rejected),
-            grouped(results.gave_up),
-            seconds(results.p95_wait_s),
-            results.recovery_s.map_or("–".into(), seconds),
-        ]
+    let lanes: Vec<_> = entrants.into_iter().zip(Spread::per_lane(&races)).collect();
+    if args.json {
+        output::print_json(&as_json(scenario, &lanes, args.spread))
+    } else {
+        output::print(as_table(scenario, &lanes, args.spread))
+    }
+}
+
+fn as_json(scenario: &Scenario, lanes: &[(Entrant, Spread)], spread: bool) -> serde_json::Value {
+    #[derive(serde::Serialize)]
+    struct Row {
+        mode: &'static str,
+        #[serde(flatten)]
+        figures: serde_json::Value,
+    }
+    let rows = lanes.iter().map(|(entrant, lane)| Row {
+        mode: entrant.key(),
+        figures: if spread { json!(lane) } else { json!(lane.median) },
     });
-    output::print(output::table(header, rows))
+    let mut race = json!({ "modes": rows.collect::<Vec<_>>() });
+    if let Some(trace) = &scenario.trace {
+        race["trace"] = json!({
+            "requests": trace.requests(),
+            "units": trace.units(),
+            "span_s": trace.span_secs(),
+        });
+    }
+    race
+}
+
+fn as_table(scenario: &Scenario, lanes: &[(Entrant, Spread)], spread: bool) -> String {
+    let columns = table::columns(scenario);
+    let header = ["Mode"].into_iter().chain(columns.iter().map(|column| column.title));
+    let row = |name: &str, cell: &dyn Fn(&table::Column) -> String| {
+        [name.to_owned()].into_iter().chain(columns.iter().map(|column| cell(column))).collect()
+    };
+    let rows = lanes.iter().flat_map(|(entrant, lane)| {
+        let range = spread.then(|| row("  5% to 95%", &|column| column.range_text(lane)));
+        [row(entrant.title(), &|column| column.text(&lane.median))].into_iter().chain(range)
+    });
+    output::table(header.collect(), rows)
 }

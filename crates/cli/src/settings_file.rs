@@ -14,10 +14,15 @@ pub fn load(path: &Path, name: Option<&str>) -> anyhow::Result<(String, Loaded)>
     Ok((name, loaded))
 }
 
-fn read(path: &Path, name: Option<&str>) -> anyhow::Result<(String, Loaded)> {
+/// The file, or just enough of it to show that it is too large.
+pub fn read_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?.take(Settings::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    let settings = Settings::from_bytes(&bytes)?;
+    Ok(bytes)
+}
+
+fn read(path: &Path, name: Option<&str>) -> anyhow::Result<(String, Loaded)> {
+    let settings = Settings::from_bytes(&read_bytes(path)?)?;
     let name = name.map_or_else(|| settings.only_limiter(), |name| Ok(name.into()))?;
     let loaded = settings.limiter(&name, Options::default())?;
     Ok((name, loaded))

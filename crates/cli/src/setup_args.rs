@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use clap::{Arg, ArgMatches, Command, FromArgMatches};
+use quotapace_core::OptionError;
 use quotapace_sim::scenario::{Input, PARAMS, Param};
 use quotapace_sim::{Scenario, Setup, link};
 
-use crate::{output, settings_file};
+use crate::{output, settings_file, trace_file};
 
-/// Later layers win: the link, the settings file, the flags.
+/// Later layers win: the link, the settings file, the trace, the flags.
 #[derive(clap::Args)]
 pub struct SetupArgs {
     /// A settings link copied from the page
@@ -20,6 +21,9 @@ pub struct SetupArgs {
     /// The limiter's name in that file, if it has several
     #[arg(long)]
     name: Option<String>,
+    /// A CSV of request times, with optional cost and instance columns, to replay as the demand
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["demand", "hot", "costs", "backlog"])]
+    trace: Option<PathBuf>,
     #[command(flatten)]
     scenario: ScenarioArgs,
 }
@@ -35,11 +39,16 @@ impl SetupArgs {
         if let Some(name) = &self.name {
             setup.set_name(name)?;
         }
+        // Before the settings file, so that a preset's options do not replace the file's.
+        self.scenario.set(&mut setup)?;
         if let Some(path) = &self.settings {
             let (name, mut loaded) = settings_file::load(path, self.name.as_deref())?;
             loaded.states_instance_count &= !self.scenario.has("instances");
             setup.set_name(&name)?;
             setup.import(&loaded)?;
+        }
+        if let Some(path) = &self.trace {
+            setup.set_trace(trace_file::load(path)?);
         }
         self.scenario.apply(&mut setup)?;
         Ok(setup)
@@ -52,10 +61,12 @@ pub struct ScenarioArgs(Vec<(&'static Param, String)>);
 impl ScenarioArgs {
     /// Applies the flags that were given, and checks the result.
     pub fn apply(&self, setup: &mut Setup) -> anyhow::Result<()> {
-        for (param, text) in &self.0 {
-            setup.set_param(param, text)?;
-        }
+        self.set(setup)?;
         Ok(setup.validate()?)
+    }
+
+    fn set(&self, setup: &mut Setup) -> Result<(), OptionError> {
+        self.0.iter().try_for_each(|(param, text)| setup.set_param(param, text))
     }
 
     fn has(&self, name: &str) -> bool {

@@ -3,21 +3,17 @@
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 
-use crate::random::Stream;
+use crate::random::{DRAWS, Stream};
 use crate::request::{Due, NANOS_PER_SEC, Request};
-use crate::scenario::{Conditions, Scenario};
+use crate::scenario::{Conditions, CostPicker, Scenario};
 
 const SECOND: f64 = NANOS_PER_SEC as f64;
-/// One past the largest 32-bit draw.
-const DRAWS: f64 = (1_u64 << 32) as f64;
 
 pub(crate) struct Demand {
     seed: u64,
     hot: Option<f64>,
     mean_cost: f64,
-    costs: Vec<u32>,
-    /// The draws at which each cost but the last gives way to the next.
-    cost_bounds: Vec<u32>,
+    costs: CostPicker,
     sources: Vec<Source>,
 }
 
@@ -31,18 +27,11 @@ struct Source {
 
 impl Demand {
     pub fn new(scenario: &Scenario) -> Self {
-        let (costs, mut chances): (Vec<_>, Vec<_>) = scenario.costs.chances().unzip();
-        chances.pop();
-        let cost_bounds = chances.iter().scan(0.0, |sum, chance| {
-            *sum += chance;
-            Some((*sum * DRAWS) as u32)
-        });
         Self {
             seed: scenario.seed,
             hot: scenario.hot,
             mean_cost: scenario.costs.mean(),
-            costs,
-            cost_bounds: cost_bounds.collect(),
+            costs: scenario.costs.picker(),
             sources: Vec::new(),
         }
     }
@@ -70,9 +59,8 @@ impl Demand {
             let mut offset = source.next_offset_nanos;
             while offset < SECOND {
                 let draw = source.rng.next_u64();
-                // Counted without a branch, which the processor could not predict.
-                let kind = self.cost_bounds.iter().filter(|&&bound| draw as u32 >= bound).count();
-                arrivals.push(Due::new(offset as u32, Request::new(instance, self.costs[kind])));
+                let cost = self.costs.pick(draw as u32);
+                arrivals.push(Due::new(offset as u32, Request::new(instance, cost)));
                 offset += source.mean_gap_nanos * exponential((draw >> 32) as u32);
             }
             source.next_offset_nanos = offset - SECOND;

@@ -26,6 +26,10 @@ mod results;
 pub mod scenario;
 pub mod script;
 mod setup;
+mod spread;
+pub mod table;
+pub mod trace;
+pub mod tuner;
 mod world;
 
 pub use entrant::{Entrant, Mode};
@@ -33,3 +37,4 @@ pub use race::{Race, Sample};
 pub use results::Results;
 pub use scenario::Scenario;
 pub use setup::Setup;
+pub use spread::Spread;

@@ -1,6 +1,9 @@
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
+/// One past the largest 32-bit draw.
+pub(crate) const DRAWS: f64 = (1_u64 << 32) as f64;
+
 /// What a random stream is for. Each use has its own, so that no draw shifts another.
 #[derive(Clone, Copy)]
 pub(crate) enum Stream {
@@ -8,6 +11,7 @@ pub(crate) enum Stream {
     WindowPhase,
     Latency,
     Backoff,
+    Search,
 }
 
 impl Stream {
@@ -18,6 +22,7 @@ impl Stream {
             Self::WindowPhase => u64::MAX,
             Self::Latency => u64::MAX - 1,
             Self::Backoff => u64::MAX - 2,
+            Self::Search => u64::MAX / 2,
         });
         rng
     }

@@ -29,6 +29,9 @@ pub struct Results {
     /// From the end of the disturbance until throughput was back; `None` if it never was, or
     /// nothing disturbed it.
     pub recovery_s: Option<f64>,
+    /// When the API had accepted the whole backlog; `None` if it never had, or there is none. The
+    /// other figures then cover the time until that moment.
+    pub done_s: Option<f64>,
 }
 
 impl Results {
@@ -37,9 +40,10 @@ impl Results {
         Self::quantile(runs, 0.5)
     }
 
-    /// Each figure's quantile over `runs`. A recovery that never came counts as endless.
+    /// Each figure's quantile over `runs`. A moment that never came counts as endless.
     pub fn quantile(runs: &[Self], fraction: f64) -> Self {
         let of = |figure: fn(&Self) -> f64| quantile(runs.iter().map(figure).collect(), fraction);
+        let moment = |figure| Some(of(figure)).filter(|secs: &f64| secs.is_finite());
         Self {
             throughput: of(|run| run.throughput),
             share: of(|run| run.share),
@@ -50,8 +54,8 @@ impl Results {
             gave_up: of(|run| run.gave_up),
             penalties: of(|run| run.penalties),
             p95_wait_s: of(|run| run.p95_wait_s),
-            recovery_s: Some(of(|run| run.recovery_s.unwrap_or(f64::INFINITY)))
-                .filter(|secs| secs.is_finite()),
+            recovery_s: moment(|run| run.recovery_s.unwrap_or(f64::INFINITY)),
+            done_s: moment(|run| run.done_s.unwrap_or(f64::INFINITY)),
         }
     }
 }

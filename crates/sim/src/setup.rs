@@ -3,6 +3,7 @@ use quotapace_core::{Loaded, OptionError, Options};
 
 use crate::figures::grouped;
 use crate::scenario::Param;
+use crate::trace::Trace;
 use crate::{Entrant, Mode, Scenario};
 
 const MAX_NAME_CHARS: usize = 100;
@@ -61,9 +62,27 @@ impl Setup {
         Mode::all().map(|mode| Entrant::new(mode, base)).chain(yours).collect()
     }
 
-    /// Sets a scenario parameter from text.
+    /// Sets a scenario parameter from text. A new preset brings its own value for each option in
+    /// which it differs from the old one; the user's other changes stay if they still fit.
     pub fn set_param(&mut self, param: &Param, text: &str) -> Result<(), OptionError> {
-        param.set(&mut self.scenario, text)
+        let old_base = self.scenario.base_options();
+        param.set(&mut self.scenario, text)?;
+        let base = self.scenario.base_options();
+        if base != old_base {
+            for field in FIELDS.iter().filter(|field| field.get(&base) != field.get(&old_base)) {
+                field.set(&mut self.options, &field.get(&base).to_string())?;
+            }
+            if self.options.validate().is_err() {
+                self.set_tunable(base);
+            }
+        }
+        Ok(())
+    }
+
+    /// Replays `trace` in place of the demand, on as many instances as it names.
+    pub fn set_trace(&mut self, trace: Trace) {
+        self.scenario.instances = trace.instances().unwrap_or(self.scenario.instances);
+        self.scenario.trace = Some(trace);
     }
 
     /// Sets an option from a form's or a link's text.

@@ -3,10 +3,19 @@
 use crate::demand::Demand;
 use crate::request::Due;
 use crate::scenario::{Conditions, Event, Scenario, Timeline};
+use crate::trace::Replay;
+
+/// Where requests come from.
+enum Source {
+    Random(Demand),
+    Trace(Replay),
+    /// Each lane makes its own.
+    Backlog,
+}
 
 pub(crate) struct World {
     timeline: Timeline,
-    demand: Demand,
+    source: Source,
     next_change: Option<u32>,
     /// How many seconds have begun.
     pub seconds: u32,
@@ -27,7 +36,11 @@ impl World {
         Self {
             conditions: timeline.at(0),
             timeline,
-            demand: Demand::new(scenario),
+            source: match (&scenario.trace, scenario.backlog) {
+                (Some(trace), _) => Source::Trace(Replay::new(trace)),
+                (None, Some(_)) => Source::Backlog,
+                (None, None) => Source::Random(Demand::new(scenario)),
+            },
             next_change: Some(0),
             seconds: 0,
             conditions_changed: false,
@@ -53,18 +66,29 @@ impl World {
         if self.conditions_changed {
             self.conditions = self.timeline.at(self.seconds);
             self.next_change = self.timeline.next_change(self.seconds);
-            self.demand.set_conditions(&self.conditions);
         }
         self.restarts.clear();
         self.restarts.extend(self.timeline.restarts(self.seconds, self.conditions.instances));
+        let conditions = &self.conditions;
+        let room = if conditions.down_until.is_none() { conditions.limit / 60.0 } else { 0.0 };
+        self.limit_units += conditions.limit / 60.0;
         self.arrivals.clear();
-        self.demand.draw_second(&mut self.arrivals);
+        self.available_units += match &mut self.source {
+            Source::Random(demand) => {
+                if self.conditions_changed {
+                    demand.set_conditions(conditions);
+                }
+                demand.draw_second(&mut self.arrivals);
+                room.min(conditions.total_demand() / 60.0)
+            }
+            Source::Trace(replay) => {
+                let factor = self.timeline.demand_factor(conditions);
+                replay.play_second(self.seconds, conditions.instances, factor, &mut self.arrivals);
+                replay.usable_part(room, conditions.limit)
+            }
+            Source::Backlog => room,
+        };
         self.arrivals.sort_unstable();
-        self.limit_units += self.conditions.limit / 60.0;
-        if self.conditions.down_until.is_none() {
-            self.available_units +=
-                self.conditions.limit.min(self.conditions.total_demand()) / 60.0;
-        }
         self.seconds += 1;
     }
 }

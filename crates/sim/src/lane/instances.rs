@@ -63,8 +63,12 @@ impl<O: Observer> Lane<O> {
     /// Rejects what instances that are going away had queued or were about to retry.
     fn drop_work_of(&mut self, leaving: impl Fn(usize) -> bool) {
         let limiters = self.limiters.iter().enumerate().filter(|&(instance, _)| leaving(instance));
-        self.tally.rejected += limiters.map(|(_, l)| u64::from(l.queue_len())).sum::<u64>();
-        self.tally.rejected += self.retries.remove(|request| leaving(request.instance()));
+        let queued: u64 = limiters.map(|(_, limiter)| u64::from(limiter.queue_len())).sum();
+        let retrying = self.retries.remove(|request| leaving(request.instance()));
         self.network.orphan(|request| leaving(request.instance()));
+        match &mut self.backlog {
+            Some(backlog) => backlog.take_back_from(leaving),
+            None => self.tally.rejected += queued + retrying,
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! One entrant's run: its instances, its own copy of the API, and the network between them.
 
+mod backlog;
 mod fleet;
 mod instances;
 mod network;
@@ -16,6 +17,7 @@ use crate::api::{Api, Status};
 use crate::request::{Due, Request};
 use crate::world::World;
 use crate::{Entrant, Mode, Scenario};
+use backlog::Backlog;
 use fleet::Fleet;
 use network::{InFlight, Network};
 use retries::Retries;
@@ -43,6 +45,7 @@ pub(crate) struct Lane<O> {
     timers: Timers,
     network: Network,
     retries: Retries,
+    backlog: Option<Backlog>,
     second_start: Time,
     /// This second's arrivals and retries in order, and how many of them have been handled.
     due: Vec<Due>,
@@ -63,6 +66,7 @@ impl<O: Observer> Lane<O> {
             timers: Timers::new(0),
             network: Network::new(scenario),
             retries: Retries::new(scenario.seed),
+            backlog: Backlog::new(scenario, entrant),
             second_start: Time::ZERO,
             due: Vec::new(),
             handled: 0,
@@ -84,6 +88,11 @@ impl<O: Observer> Lane<O> {
         Some(self.limiters.iter().map(|limiter| limiter.estimate().unwrap_or(limiter.rate())).sum())
     }
 
+    /// When the API had accepted the whole backlog.
+    pub fn done_at(&self) -> Option<Time> {
+        self.backlog.as_ref()?.done_at
+    }
+
     /// Enters the second that the world has just begun. The one before must have run to its end.
     pub fn begin_second(&mut self, world: &World) {
         self.second_start = Time::from_secs(world.seconds - 1);
@@ -91,7 +100,8 @@ impl<O: Observer> Lane<O> {
             self.api.set_conditions(self.second_start, &world.conditions);
         }
         self.update_instances(world);
-        self.retries.merge_next_second(&world.arrivals, &mut self.due);
+        let starts = self.backlog.as_mut().map(|backlog| backlog.begin_second(self.limiters.len()));
+        self.retries.merge_next_second(starts.as_ref().unwrap_or(&world.arrivals), &mut self.due);
         self.handled = 0;
     }
 
@@ -132,8 +142,16 @@ impl<O: Observer> Lane<O> {
         let limiter = &mut self.limiters[request.instance()];
         match limiter.acquire(now, request.cost(), || request) {
             Admission::Granted => self.send(now, now, request),
-            Admission::Refused(_) => self.tally.rejected += 1,
+            Admission::Refused(_) => self.reject(request),
             Admission::Queued(_) => self.timers.set(request.instance(), limiter.next_deadline()),
+        }
+    }
+
+    #[inline]
+    fn reject(&mut self, request: Request) {
+        match &mut self.backlog {
+            Some(backlog) => backlog.put_back(request),
+            None => self.tally.rejected += 1,
         }
     }
 
@@ -142,7 +160,7 @@ impl<O: Observer> Lane<O> {
         while let Some(release) = self.limiters[instance].poll(now) {
             match release.result {
                 Ok(()) => self.send(now, release.arrived, release.waiter),
-                Err(_) => self.tally.rejected += 1,
+                Err(_) => self.reject(release.waiter),
             }
         }
         self.timers.set(instance, self.limiters[instance].next_deadline());
@@ -155,7 +173,9 @@ impl<O: Observer> Lane<O> {
         let answer = self.api.call(now, request.cost());
         if answer.status == Status::Accepted {
             self.tally.accepted_units += u64::from(request.cost());
-            if !matches!(self.mode, Mode::Adaptive(_)) {
+            if let Some(backlog) = &mut self.backlog {
+                backlog.accepted(now, request);
+            } else if !matches!(self.mode, Mode::Adaptive(_)) {
                 return; // Nobody would read the answer.
             }
         }
@@ -174,11 +194,16 @@ impl<O: Observer> Lane<O> {
         }
         if answer.status != Status::Accepted {
             self.tally.throttled += 1;
-            match request.retry() {
+            // A backlog's workers never give up.
+            match request.retry().or(self.backlog.as_ref().map(|_| request)) {
                 None => self.tally.gave_up += 1,
-                Some(_) if orphaned => self.tally.rejected += 1,
+                Some(_) if orphaned => self.tally.rejected += u64::from(self.backlog.is_none()),
                 Some(retry) => self.retries.add(now - self.second_start, answer.retry_after, retry),
             }
+        } else if let Some(backlog) = self.backlog.as_mut().filter(|_| !orphaned)
+            && let Some(next) = backlog.next_after(request)
+        {
+            self.submit(now, next);
         }
     }
 }

@@ -1,14 +1,12 @@
 //! Several entrants through the same story and the same requests.
 
 mod recovery;
+mod runner;
 
-use quotapace_core::Time;
-
-use crate::lane::Lane;
 use crate::scenario::Timeline;
 use crate::world::World;
 use crate::{Entrant, Results, Scenario};
-use recovery::Recovery;
+use runner::Runner;
 
 /// A long race is sampled less often, so that its memory does not grow.
 const MAX_SAMPLES: u32 = 900;
@@ -17,15 +15,9 @@ const MAX_SAMPLES: u32 = 900;
 pub struct Race {
     world: World,
     length: u32,
+    backlog: Option<u64>,
     sample_every: u32,
     runners: Vec<Runner>,
-}
-
-struct Runner {
-    entrant: Entrant,
-    lane: Lane<()>,
-    recovery: Recovery,
-    samples: Vec<Sample>,
 }
 
 /// One lane at one moment of a race. Counts run from the start.
@@ -51,15 +43,11 @@ impl Race {
     /// A race at its start.
     pub fn new(scenario: &Scenario, entrants: &[Entrant]) -> Self {
         let world = World::new(scenario);
-        let runner = |entrant: &Entrant| Runner {
-            entrant: *entrant,
-            lane: Lane::new(scenario, entrant, ()),
-            recovery: Recovery::new(world.timeline().disturbance()),
-            samples: Vec::new(),
-        };
-        let runners = entrants.iter().map(runner).collect();
+        let runners = entrants.iter().map(|entrant| Runner::new(scenario, entrant)).collect();
         let length = scenario.length();
-        Self { world, length, sample_every: length.div_ceil(MAX_SAMPLES), runners }
+        let backlog = scenario.backlog;
+        let sample_every = if backlog.is_some() { 1 } else { length.div_ceil(MAX_SAMPLES) };
+        Self { world, length, backlog, sample_every, runners }
     }
 
     /// The results of a whole race, in the order of `entrants`.
@@ -82,22 +70,20 @@ impl Race {
         }
         self.world.begin_second();
         let second = self.world.seconds;
-        let sampled = second.is_multiple_of(self.sample_every) || second == self.length;
-        for Runner { lane, recovery, samples, .. } in &mut self.runners {
-            lane.begin_second(&self.world);
-            lane.run_until(Time::from_secs(second));
-            recovery.record(second, lane.tally.accepted_units);
-            if sampled {
-                samples.push(Sample {
-                    second,
-                    rate: lane.rate(),
-                    sent_units: lane.tally.sent_units,
-                    accepted_units: lane.tally.accepted_units,
-                    available_units: self.world.available_units,
-                    throttled: lane.tally.throttled,
-                    lost: lane.tally.lost(),
-                });
+        for runner in &mut self.runners {
+            runner.run_second(&self.world);
+        }
+        if self.backlog.is_some() && self.runners.iter().all(|runner| runner.done.is_some()) {
+            self.length = second;
+        }
+        if second > self.sample_every * MAX_SAMPLES {
+            self.sample_every *= 2;
+            for runner in &mut self.runners {
+                runner.samples.retain(|sample| sample.second.is_multiple_of(self.sample_every));
             }
+        }
+        if second.is_multiple_of(self.sample_every) || second == self.length {
+            self.runners.iter_mut().for_each(|runner| runner.take_sample(&self.world));
         }
     }
 
@@ -108,10 +94,12 @@ impl Race {
 
     /// The part of the race that has been run.
     pub fn progress(&self) -> f64 {
-        f64::from(self.world.seconds) / f64::from(self.length)
+        let slowest = self.runners.iter().map(|runner| runner.lane.tally.accepted_units).min();
+        let of_work = slowest.zip(self.backlog).map_or(0.0, |(done, all)| done as f64 / all as f64);
+        of_work.max(f64::from(self.world.seconds) / f64::from(self.length))
     }
 
-    /// Its length in seconds.
+    /// Its length in seconds. With a backlog that is an upper bound until it is finished.
     pub fn length(&self) -> u32 {
         self.length
     }
@@ -128,22 +116,7 @@ impl Race {
 
     /// Each lane's results so far.
     pub fn results(&self) -> Vec<Results> {
-        let ratio = |part: f64, whole: f64| (whole > 0.0).then(|| part / whole);
-        let of = |Runner { lane, recovery, .. }: &Runner| {
-            let accepted = lane.tally.accepted_units as f64;
-            Results {
-                throughput: ratio(accepted * 60.0, self.world.seconds.into()).unwrap_or(0.0),
-                share: ratio(accepted, self.world.limit_units).unwrap_or(0.0),
-                unused: (1.0 - ratio(accepted, self.world.available_units).unwrap_or(1.0)).max(0.0),
-                sent: lane.tally.waits.count() as f64,
-                throttled: lane.tally.throttled as f64,
-                rejected: lane.tally.rejected as f64,
-                gave_up: lane.tally.gave_up as f64,
-                penalties: lane.api.penalties().into(),
-                p95_wait_s: lane.tally.waits.p95_secs(),
-                recovery_s: recovery.secs.map(f64::from),
-            }
-        };
+        let of = |runner: &Runner| runner.done.unwrap_or_else(|| runner.results(&self.world));
         self.runners.iter().map(of).collect()
     }
 }

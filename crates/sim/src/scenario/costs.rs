@@ -1,6 +1,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::random::DRAWS;
 use crate::request::MAX_COST;
 
 const MAX_KINDS: usize = 16;
@@ -25,6 +26,31 @@ impl Costs {
     pub fn chances(&self) -> impl Iterator<Item = (u32, f64)> {
         let total: f64 = self.0.iter().map(|(_, weight)| weight).sum();
         self.0.iter().map(move |&(cost, weight)| (cost, weight / total))
+    }
+
+    pub(crate) fn picker(&self) -> CostPicker {
+        let (costs, mut chances): (Vec<_>, Vec<_>) = self.chances().unzip();
+        chances.pop();
+        let bounds = chances.iter().scan(0.0, |sum, chance| {
+            *sum += chance;
+            Some((*sum * DRAWS) as u32)
+        });
+        CostPicker { costs, bounds: bounds.collect() }
+    }
+}
+
+/// Turns random draws into costs.
+pub(crate) struct CostPicker {
+    costs: Vec<u32>,
+    /// The draws at which each cost but the last gives way to the next.
+    bounds: Vec<u32>,
+}
+
+impl CostPicker {
+    #[inline]
+    pub fn pick(&self, draw: u32) -> u32 {
+        // Counted without a branch, which the processor could not predict.
+        self.costs[self.bounds.iter().filter(|&&bound| draw >= bound).count()]
     }
 }
 

@@ -4,20 +4,25 @@ mod coordination;
 mod costs;
 mod event;
 mod params;
+mod preset;
 mod story;
 mod timeline;
 
 use quotapace_core::{OptionError, Options};
 
 pub use coordination::Coordination;
+pub(crate) use costs::CostPicker;
 pub use costs::Costs;
 pub use event::{Amount, Change, Event};
+pub(crate) use params::number_in;
 pub use params::{Input, PARAMS, Param};
+pub use preset::Preset;
 pub use story::Story;
 pub use timeline::{Conditions, Timeline};
 
 use crate::api::ApiModel;
 use crate::figures::grouped;
+use crate::trace::Trace;
 
 /// The most instances in a run.
 pub const MAX_INSTANCES: u32 = 200;
@@ -31,10 +36,14 @@ pub const MAX_RATE: f64 = 1e9;
 pub const MAX_REQUESTS_PER_SEC: f64 = 50_000.0;
 /// The most new requests in a race.
 pub const MAX_REQUESTS: f64 = 5e8;
+/// A lane that takes this many times longer than a slow, steady sender counts as never done.
+const BACKLOG_PATIENCE: f64 = 10.0;
 
 /// Everything about a run but the limiter. Rates are units per minute.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scenario {
+    /// The provider that the API, the costs and the base options started from.
+    pub preset: Preset,
     /// The built-in story.
     pub story: Story,
     /// The user's own events, on top of the story's.
@@ -53,6 +62,10 @@ pub struct Scenario {
     pub demand: f64,
     /// The first instance's fraction of the total demand, where demand is uneven.
     pub hot: Option<f64>,
+    /// Recorded requests, replayed in place of the random demand. A link does not carry them.
+    pub trace: Option<Trace>,
+    /// Units to send as fast as each mode allows, in place of the random demand.
+    pub backlog: Option<u64>,
     /// What requests cost.
     pub costs: Costs,
     /// How the API counts and answers.
@@ -68,6 +81,7 @@ pub struct Scenario {
 impl Default for Scenario {
     fn default() -> Self {
         Self {
+            preset: Preset::Generic,
             story: Story::Neighbor,
             events: Vec::new(),
             length: None,
@@ -77,6 +91,8 @@ impl Default for Scenario {
             quota: 3000.0,
             demand: 2000.0,
             hot: None,
+            trace: None,
+            backlog: None,
             costs: Costs::default(),
             api: ApiModel::default(),
             latency: 0.2,
@@ -87,14 +103,24 @@ impl Default for Scenario {
 }
 
 impl Scenario {
-    /// The race's length in seconds.
+    /// The race's length in seconds. With a backlog it ends sooner, once every lane is done.
     pub fn length(&self) -> u32 {
-        self.length.unwrap_or(self.story.length())
+        let story = self.story.length().max(self.preset.shortest_race());
+        self.length.unwrap_or_else(|| match (&self.trace, self.backlog) {
+            (Some(trace), _) => trace.length(),
+            (None, Some(units)) => {
+                let slow_rate = self.quota.min(self.base_options().initial_units_per_minute);
+                let secs = BACKLOG_PATIENCE * (units as f64 / slow_rate * 60.0 + self.api.window);
+                let events = Timeline::of(self).disturbance().map_or(0, |span| span.end);
+                (secs as u32).saturating_add(story.max(events)).min(MAX_LENGTH)
+            }
+            (None, None) => story,
+        })
     }
 
     /// The options that the race's standard lanes use, and that the user's changes start from.
     pub fn base_options(&self) -> Options {
-        Options::sharepoint()
+        self.preset.options()
     }
 
     /// The count that the instances go by, where it is fixed in their settings.
@@ -109,20 +135,53 @@ impl Scenario {
 
     /// The most new requests a second that the scenario asks for.
     pub fn peak_requests_per_sec(&self) -> f64 {
-        Timeline::of(self).peak_demand() / 60.0 / self.costs.mean()
+        let timeline = Timeline::of(self);
+        match (&self.trace, self.backlog) {
+            (Some(trace), _) => trace.peak_requests_per_sec() * timeline.peak_demand_factor(),
+            (None, Some(_)) => self.quota / 60.0 / self.costs.mean(),
+            (None, None) => timeline.peak_demand() / 60.0 / self.costs.mean(),
+        }
+    }
+
+    /// The mean cost of a request.
+    pub(crate) fn mean_cost(&self) -> f64 {
+        let recorded = |trace: &Trace| trace.units() as f64 / trace.requests() as f64;
+        self.trace.as_ref().map_or(self.costs.mean(), recorded)
+    }
+
+    /// At most about this many new requests in a race.
+    pub(crate) fn requests(&self) -> f64 {
+        let at_peak = self.peak_requests_per_sec() * f64::from(self.length());
+        at_peak.min(match (&self.trace, self.backlog) {
+            (Some(trace), _) => trace.requests() as f64 * Timeline::of(self).peak_demand_factor(),
+            (None, Some(units)) => units as f64 / self.costs.mean(),
+            (None, None) => at_peak,
+        })
     }
 
     /// Refuses more work than the simulator takes on. [`Param::set`] checks single values.
     pub fn check_size(&self) -> Result<(), OptionError> {
+        let source = match (&self.trace, self.backlog) {
+            (Some(_), Some(units)) => {
+                return Err(OptionError {
+                    key: "backlog".into(),
+                    value: units.to_string(),
+                    allowed: "left empty while a trace is replayed".into(),
+                });
+            }
+            (Some(_), None) => "the trace's peak",
+            (None, Some(_)) => "the quota for a backlog",
+            (None, None) => "demand",
+        };
         let per_sec = self.peak_requests_per_sec();
         if per_sec > MAX_REQUESTS_PER_SEC {
             return Err(OptionError {
-                key: "demand".into(),
+                key: source.into(),
                 value: format!("{} requests a second over all instances", grouped(per_sec)),
                 allowed: format!("at most {}", grouped(MAX_REQUESTS_PER_SEC)),
             });
         }
-        let requests = per_sec * f64::from(self.length());
+        let requests = self.requests();
         if requests > MAX_REQUESTS {
             return Err(OptionError {
                 key: "length".into(),

@@ -5,9 +5,13 @@ use std::ops::RangeInclusive;
 use quotapace_core::OptionError;
 use quotapace_core::options::text;
 
-use super::{Coordination, MAX_EVENTS, MAX_INSTANCES, MAX_LENGTH, MAX_RATE, Scenario, Story};
+use super::{
+    Coordination, MAX_EVENTS, MAX_INSTANCES, MAX_LENGTH, MAX_RATE, Preset, Scenario, Story,
+};
 use crate::api::{ApiKind, MAX_WINDOW};
 use crate::figures::grouped;
+
+const MAX_BACKLOG: f64 = 1e12;
 
 /// One parameter of a [`Scenario`].
 pub struct Param {
@@ -38,6 +42,15 @@ pub enum Input {
 
 /// Every parameter.
 pub static PARAMS: &[Param] = &[
+    Param {
+        name: "preset",
+        key: "preset",
+        label: "Provider",
+        help: "Sets the API, the costs, the demand and the rate bounds, all of which can be edited.",
+        input: Input::Choice(|| titles(Preset::CHOICES)),
+        get: |s| key_of(Preset::CHOICES, s.preset),
+        set: |s, t| choose(Preset::CHOICES, t).map(|preset| preset.apply(s)),
+    },
     Param {
         name: "story",
         key: "story",
@@ -193,6 +206,19 @@ pub static PARAMS: &[Param] = &[
         input: Input::Text("fraction"),
         get: |s| shown(s.hot),
         set: |s, t| optional(t, |t| number_in(t, 0.0..=1.0)).map(|hot| s.hot = hot),
+    },
+    Param {
+        name: "backlog",
+        key: "backlog",
+        label: "Backlog",
+        help: "Units to send as fast as each mode allows, in place of the demand.",
+        input: Input::Text("units"),
+        get: |s| shown(s.backlog),
+        set: |s, t| {
+            let units = optional(t, |t| number_in(t, 1.0..=MAX_BACKLOG))?;
+            s.backlog = units.map(|units| libm::ceil(units) as u64);
+            Ok(())
+        },
     },
     Param {
         name: "length",

@@ -34,7 +34,9 @@ impl Timeline {
     pub fn of(scenario: &Scenario) -> Self {
         let start = Conditions {
             limit: scenario.quota,
-            demand: scenario.demand,
+            demand: scenario.trace.as_ref().map_or(scenario.demand, |trace| {
+                trace.units_per_minute() / f64::from(scenario.instances)
+            }),
             instances: scenario.instances,
             down_until: None,
         };
@@ -102,6 +104,16 @@ impl Timeline {
     /// The highest total demand at any time.
     pub fn peak_demand(&self) -> f64 {
         self.changes().chain([0]).map(|second| self.at(second).total_demand()).fold(0.0, f64::max)
+    }
+
+    /// Each instance's demand under `conditions`, as a multiple of what it is without events.
+    pub(crate) fn demand_factor(&self, conditions: &Conditions) -> f64 {
+        conditions.demand / self.start.demand
+    }
+
+    pub(super) fn peak_demand_factor(&self) -> f64 {
+        let factors = self.changes().chain([0]).map(|second| self.demand_factor(&self.at(second)));
+        factors.fold(0.0, f64::max)
     }
 
     fn changes(&self) -> impl Iterator<Item = u32> {

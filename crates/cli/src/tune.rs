@@ -1,0 +1,128 @@
+use std::path::PathBuf;
+
+use anyhow::bail;
+use indicatif::{ProgressBar, ProgressStyle};
+use quotapace_core::options::FIELDS;
+use quotapace_sim::tuner::{Goal, Outcome, Score, Tuner, Verdict};
+use quotapace_sim::{Scenario, link};
+use rayon::prelude::*;
+use serde_json::json;
+
+use crate::output;
+use crate::setup_args::SetupArgs;
+use crate::tune_file::Target;
+
+const BAR_STEPS: u64 = 1000;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The most throttles, as a percentage of the attempts [default: as many as the defaults get]
+    #[arg(long, value_name = "PERCENT")]
+    max_throttled: Option<String>,
+    /// The longest p95 wait in the limiter [default: any]
+    #[arg(long, value_name = "SECONDS")]
+    max_wait: Option<String>,
+    /// How far the true quota may be from --quota either way [default: 10]
+    #[arg(long, value_name = "PERCENT")]
+    quota_range: Option<String>,
+    /// Keep to what the .NET library accepts
+    #[arg(long)]
+    dotnet: bool,
+    /// The settings file to write. If it exists, only this limiter's section is replaced
+    #[arg(long, short, value_name = "FILE", default_value = "appsettings.json")]
+    out: PathBuf,
+    /// Print JSON, with every candidate, instead of tables
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    setup: SetupArgs,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    let goal = args.goal()?;
+    let mut setup = args.setup.setup()?;
+    Target::open(&args.out)?.check(&setup)?;
+    let outcome = search(Tuner::new(&setup, goal)?, &setup.scenario);
+    setup.adopt(outcome.pick.options);
+    let is_met = outcome.verdict != Verdict::NotMet;
+    if is_met {
+        // Opened anew, since the file may have been edited during the search.
+        Target::open(&args.out)?.write(&setup)?;
+    }
+    if args.json {
+        output::print_json(&as_json(&outcome, &link::write(&setup)))?;
+    } else {
+        output::print(as_tables(&outcome))?;
+    }
+    if !is_met {
+        bail!("the goal was not met, so {} was not written", args.out.display());
+    }
+    eprintln!("\nWrote the limiter \"{}\" to {}.", setup.name, args.out.display());
+    Ok(())
+}
+
+impl Args {
+    fn goal(&self) -> anyhow::Result<Goal> {
+        let mut goal = Goal { dotnet_only: self.dotnet, ..Goal::default() };
+        goal.set_max_throttled(self.max_throttled.as_deref().unwrap_or_default())?;
+        goal.set_max_wait(self.max_wait.as_deref().unwrap_or_default())?;
+        goal.set_quota_range(self.quota_range.as_deref().unwrap_or_default())?;
+        Ok(goal)
+    }
+}
+
+fn search(tuner: Tuner, scenario: &Scenario) -> Outcome {
+    let style = ProgressStyle::with_template("Tuning {wide_bar} {percent}%, {eta} left");
+    let bar = ProgressBar::new(BAR_STEPS).with_style(style.expect("the template is well formed"));
+    let shared = std::sync::Mutex::new(tuner);
+    let tuner = || shared.lock().expect("a panic ends the search");
+    loop {
+        let jobs: Vec<_> = std::iter::from_fn(|| tuner().next_job()).collect();
+        jobs.par_iter().with_max_len(1).for_each(|job| {
+            let report = job.run(scenario);
+            let mut tuner = tuner();
+            tuner.accept(report);
+            bar.set_position((tuner.progress() * BAR_STEPS as f64) as u64);
+        });
+        if let Some(outcome) = tuner().outcome() {
+            bar.finish_and_clear();
+            return outcome.clone();
+        }
+    }
+}
+
+fn as_json(outcome: &Outcome, link: &str) -> serde_json::Value {
+    let candidates = outcome.candidates.iter().map(|candidate| {
+        json!({
+            "controller": candidate.options.controller.name(),
+            "score": candidate.score,
+            "meets_goal": candidate.meets_goal,
+            "best_trade_off": candidate.best_trade_off,
+        })
+    });
+    json!({
+        "verdict": outcome.verdict,
+        "message": outcome.sentence,
+        "options": outcome.pick.options,
+        "link": link,
+        "pick": outcome.pick.score,
+        "defaults": outcome.defaults.score,
+        "candidates": candidates.collect::<Vec<_>>(),
+    })
+}
+
+fn as_tables(Outcome { sentence, pick, defaults, .. }: &Outcome) -> String {
+    let header = ["On fresh seeds"].into_iter().chain(Score::TITLES);
+    let rows = [("The pick", pick), ("The defaults", defaults)]
+        .map(|(name, lane)| [name.to_owned()].into_iter().chain(lane.score.texts()).collect());
+    let mut text = format!("{sentence}\n\n{}", output::table(header.collect(), rows));
+    if pick.options != defaults.options {
+        let changes = FIELDS.iter().filter_map(|field| {
+            let (value, default) = (field.get(&pick.options), field.get(&defaults.options));
+            (value != default)
+                .then(|| vec![field.key.into(), value.with_unit(), default.with_unit()])
+        });
+        text += &format!("\n\n{}", output::table(vec!["Option", "Value", "Instead of"], changes));
+    }
+    text
+}

@@ -1,0 +1,75 @@
+use quotapace_core::Time;
+
+use super::Sample;
+use super::recovery::Recovery;
+use crate::lane::Lane;
+use crate::scenario::Timeline;
+use crate::world::World;
+use crate::{Entrant, Results, Scenario};
+
+/// One lane of a race, and what is measured of it.
+pub(super) struct Runner {
+    pub entrant: Entrant,
+    pub lane: Lane<()>,
+    recovery: Recovery,
+    pub samples: Vec<Sample>,
+    /// The results of the second in which its backlog was done.
+    pub done: Option<Results>,
+}
+
+impl Runner {
+    pub fn new(scenario: &Scenario, entrant: &Entrant) -> Self {
+        Self {
+            entrant: *entrant,
+            lane: Lane::new(scenario, entrant, ()),
+            recovery: Recovery::new(Timeline::of(scenario).disturbance()),
+            samples: Vec::new(),
+            done: None,
+        }
+    }
+
+    /// Runs the second that the world has just begun.
+    pub fn run_second(&mut self, world: &World) {
+        if self.done.is_some() {
+            return;
+        }
+        self.lane.begin_second(world);
+        self.lane.run_until(Time::from_secs(world.seconds));
+        self.recovery.record(world.seconds, self.lane.tally.accepted_units);
+        if self.lane.done_at().is_some() {
+            self.done = Some(self.results(world));
+        }
+    }
+
+    pub fn take_sample(&mut self, world: &World) {
+        let tally = &self.lane.tally;
+        self.samples.push(Sample {
+            second: world.seconds,
+            rate: self.lane.rate(),
+            sent_units: tally.sent_units,
+            accepted_units: tally.accepted_units,
+            available_units: world.available_units,
+            throttled: tally.throttled,
+            lost: tally.lost(),
+        });
+    }
+
+    pub fn results(&self, world: &World) -> Results {
+        let ratio = |part: f64, whole: f64| (whole > 0.0).then(|| part / whole);
+        let tally = &self.lane.tally;
+        let accepted = tally.accepted_units as f64;
+        Results {
+            throughput: ratio(accepted * 60.0, world.seconds.into()).unwrap_or(0.0),
+            share: ratio(accepted, world.limit_units).unwrap_or(0.0),
+            unused: (1.0 - ratio(accepted, world.available_units).unwrap_or(1.0)).max(0.0),
+            sent: tally.waits.count() as f64,
+            throttled: tally.throttled as f64,
+            rejected: tally.rejected as f64,
+            gave_up: tally.gave_up as f64,
+            penalties: self.lane.api.penalties().into(),
+            p95_wait_s: tally.waits.p95_secs(),
+            recovery_s: self.recovery.secs.map(f64::from),
+            done_s: self.lane.done_at().map(Time::as_secs_f64),
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Finds the delimiter, the header and what its columns mean.
+
+use heck::ToSnakeCase;
+use quotapace_core::options::text::quoted;
+
+use super::TraceError;
+use super::clock::{Clock, Unit};
+use super::records::Records;
+
+/// Where they tie, the last wins: in a file of one column, a comma is then a decimal mark.
+const DELIMITERS: [u8; 4] = *b",|\t;";
+const MAX_TITLE_ROWS: usize = 100;
+
+/// In each list of names, an earlier one wins.
+const TIME_NAMES: &[&str] =
+    &["timestamp", "time_stamp", "datetime", "date_time", "time", "ts", "t", "", "offset", "date"];
+const COST_NAMES: &[&str] =
+    &["cost", "costs", "cost_units", "units", "weight", "total_tokens", "tokens", "points"];
+const INSTANCE_NAMES: &[&str] =
+    &["instance", "pod", "replica", "worker", "process", "node", "machine", "hostname", "host"];
+/// Failing an exact name, a time column has one of these words and none of the next.
+const TIME_WORDS: &[&str] = &[
+    "timestamp",
+    "datetime",
+    "time",
+    "date",
+    "at",
+    "when",
+    "start",
+    "offset",
+    "elapsed",
+    "arrival",
+];
+const OTHER_TIME_WORDS: &[&str] =
+    &["response", "taken", "latency", "duration", "wait", "zone", "end", "ended", "finished"];
+/// Words that leave a name's meaning as it is.
+const TIME_FILLERS: &[&str] = &["utc", "iso", "8601", "iso8601", "epoch", "unix", "in"];
+const FILLERS: &[&str] = &["request", "resource", "id", "name"];
+
+pub(super) struct Header {
+    pub delimiter: u8,
+    /// Its row, or the one before the first time in a file that has no header.
+    pub row: u64,
+    /// Empty in such a file.
+    pub names: Vec<String>,
+    pub time: usize,
+    /// A column of dates beside a column of times of day.
+    pub date: Option<usize>,
+    pub cost: Option<usize>,
+    pub instance: Option<usize>,
+}
+
+struct Line {
+    row: u64,
+    cells: Vec<String>,
+}
+
+impl Header {
+    /// Looks through the start of a file.
+    pub fn find(head: &[u8]) -> Result<Self, TraceError> {
+        if head.contains(&0) {
+            return Err(TraceError::of_file(
+                "the file is not plain text: unpack it, or save it as CSV in UTF-8",
+            ));
+        }
+        let splits = DELIMITERS.map(|delimiter| (delimiter, lines(head, delimiter)));
+        // A title may mention a time too, but only the header has a time right below it.
+        let headers = splits.iter().flat_map(|(delimiter, lines)| {
+            lines.iter().enumerate().filter_map(move |(index, line)| {
+                let times = time_columns(&line.cells);
+                let below = lines.get(index + 1).and_then(|next| next.cells.get(*times.first()?));
+                let heads_times = below.is_some_and(|cell| looks_like_time(cell));
+                let merit = (heads_times, line.cells.len(), std::cmp::Reverse(line.row));
+                (!times.is_empty()).then_some((merit, *delimiter, line))
+            })
+        });
+        match headers.max_by_key(|(merit, ..)| *merit) {
+            Some((_, delimiter, line)) => Self::of_line(delimiter, line),
+            None => Self::without_names(&splits[DELIMITERS.len() - 1].1),
+        }
+    }
+
+    /// The unit that the time column's name states.
+    pub fn unit(&self) -> Option<Unit> {
+        self.names
+            .get(self.time)?
+            .replace('µ', "u")
+            .to_snake_case()
+            .split('_')
+            .find_map(Unit::named)
+    }
+
+    fn of_line(delimiter: u8, Line { row, cells }: &Line) -> Result<Self, TraceError> {
+        let only = |what: &str, columns: Vec<usize>| match columns[..] {
+            [first, second, ..] => {
+                let (first, second) = (quoted(&cells[first]), quoted(&cells[second]));
+                let cause = format!(
+                    "both {first} and {second} could be the {what}: name one {what}, and the other \
+                     something else"
+                );
+                Err(TraceError::in_row(*row, cause))
+            }
+            _ => Ok(columns.first().copied()),
+        };
+        let named = |names| best_columns(cells, |cell| rank(&without(cell, FILLERS), names));
+        let time = only("time", time_columns(cells))?.expect("a header has a time column");
+        Ok(Self {
+            delimiter,
+            row: *row,
+            names: cells.clone(),
+            time,
+            date: named(&["date"]).into_iter().find(|&date| date != time),
+            cost: only("cost", named(COST_NAMES))?,
+            instance: only("instance", named(INSTANCE_NAMES))?,
+        })
+    }
+
+    /// A bare list of times needs no header. With more columns, their meaning would be a guess.
+    fn without_names(lines: &[Line]) -> Result<Self, TraceError> {
+        let first = lines.first().ok_or_else(|| TraceError::of_file("the file is empty"))?;
+        // "17,2" may be a time and a cost.
+        let is_time = |cell: &String| !cell.contains(',') && Clock::new(None, b',').reads(cell);
+        if !matches!(&first.cells[..], [cell] if is_time(cell)) {
+            return Err(TraceError::of_file(format!(
+                "no header names a time column, and the file begins {}: name the columns in a \
+                 first row, such as time,cost,instance",
+                quoted(&first.cells.join(";"))
+            )));
+        }
+        let (row, names) = (first.row - 1, Vec::new());
+        Ok(Self { delimiter: b',', row, names, time: 0, date: None, cost: None, instance: None })
+    }
+}
+
+/// The first rows that are not blank.
+fn lines(mut head: &[u8], delimiter: u8) -> Vec<Line> {
+    let mut records = Records::new(delimiter);
+    let mut lines = Vec::new();
+    while let Ok(Some(record)) = records.next(&mut head)
+        && lines.len() < MAX_TITLE_ROWS + 2
+    {
+        if !record.is_blank_from(0) {
+            lines.push(Line { row: record.row, cells: record.cells().map(Into::into).collect() });
+        }
+    }
+    lines
+}
+
+fn looks_like_time(cell: &str) -> bool {
+    Clock::new(None, b';').reads(cell)
+}
+
+fn time_columns(cells: &[String]) -> Vec<usize> {
+    // A row of data may hold such a word as well, as in a path /time.
+    if cells.iter().any(|cell| cell.contains(':') && looks_like_time(cell)) {
+        return Vec::new();
+    }
+    best_columns(cells, |cell| {
+        let name = without(&cell.replace('µ', "u"), TIME_FILLERS);
+        let words: Vec<_> = name.split('_').filter(|word| Unit::named(word).is_none()).collect();
+        let has_any = |list: &[&str]| words.iter().any(|word| list.contains(word));
+        let loose = has_any(TIME_WORDS) && !has_any(OTHER_TIME_WORDS);
+        let exact =
+            rank(&words.join("_"), TIME_NAMES).filter(|_| cell.contains(char::is_alphabetic));
+        exact.or(loose.then_some(TIME_NAMES.len()))
+    })
+}
+
+/// The columns that share the lowest rank.
+fn best_columns(cells: &[String], rank: impl Fn(&str) -> Option<usize>) -> Vec<usize> {
+    let ranks: Vec<_> = cells.iter().map(|cell| rank(cell)).collect();
+    let best = ranks.iter().flatten().min();
+    (0..cells.len()).filter(|&column| best.is_some() && ranks[column].as_ref() == best).collect()
+}
+
+fn rank(name: &str, names: &[&str]) -> Option<usize> {
+    names.iter().position(|&known| known == name)
+}
+
+/// A name in snake case, less some words.
+fn without(name: &str, fillers: &[&str]) -> String {
+    let name = name.to_snake_case();
+    name.split('_').filter(|word| !fillers.contains(word)).collect::<Vec<_>>().join("_")
+}

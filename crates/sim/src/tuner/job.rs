@@ -1,0 +1,65 @@
+use quotapace_core::Options;
+use quotapace_core::options::FIELDS;
+use serde::{Deserialize, Serialize};
+
+use super::score::Run;
+use crate::scenario::{Amount, Change};
+use crate::{Entrant, Race, Scenario};
+
+/// One race of a few candidates. It needs only the scenario that the search began with.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Job {
+    id: usize,
+    trial: Trial,
+    /// Each lane's options, as the texts of a form.
+    lanes: Vec<Vec<String>>,
+}
+
+/// What a [`Job`] measured.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub(super) id: usize,
+    pub(super) runs: Vec<Run>,
+}
+
+/// One way that the world might be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Trial {
+    pub seed_step: u32,
+    pub quota_per_mille: u32,
+}
+
+impl Job {
+    pub(super) fn new(id: usize, trial: Trial, lanes: &[Options]) -> Self {
+        let texts = |options| FIELDS.iter().map(|field| field.get(options).to_string()).collect();
+        Self { id, trial, lanes: lanes.iter().map(texts).collect() }
+    }
+
+    /// Does the work.
+    pub fn run(&self, scenario: &Scenario) -> Report {
+        let entrant = |texts: &Vec<String>| {
+            let mut options = Options::default();
+            for (field, text) in FIELDS.iter().zip(texts) {
+                field.set(&mut options, text).expect("an option reads back its own text");
+            }
+            Entrant::yours(options)
+        };
+        let entrants: Vec<_> = self.lanes.iter().map(entrant).collect();
+        let results = Race::run(&self.trial.of(scenario), &entrants);
+        Report { id: self.id, runs: results.into_iter().map(Run::from).collect() }
+    }
+}
+
+impl Trial {
+    fn of(self, scenario: &Scenario) -> Scenario {
+        let factor = f64::from(self.quota_per_mille) / 1000.0;
+        let mut scenario = scenario.reseeded(self.seed_step.into());
+        scenario.quota *= factor;
+        for event in &mut scenario.events {
+            if let Change::Quota(Amount::To(rate)) = &mut event.change {
+                *rate *= factor;
+            }
+        }
+        scenario
+    }
+}

@@ -1,0 +1,102 @@
+//! How much is tried at each stage. It follows from the scenario alone, never from a clock.
+
+use quotapace_core::OptionError;
+
+use super::Goal;
+use super::job::Trial;
+use crate::Scenario;
+use crate::figures::grouped;
+
+/// The most requests in a race that the tuner takes on.
+pub const MAX_REQUESTS: f64 = 2.5e7;
+/// Larger races get a smaller search, down to [`LEAST_EFFORT`] of the full one.
+const FULL_EFFORT_REQUESTS: f64 = 50_000.0;
+const LEAST_EFFORT: f64 = 0.4;
+const GENERATIONS: u32 = 7;
+/// Far from the seeds that the user races on, so that those stay fresh as well.
+const SEED_STRIDE: u32 = 1_000_000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stage {
+    /// New candidates on a few trials, the same in every generation.
+    Generation(u32),
+    /// The best of them on more trials, which decides the pick.
+    Final,
+    /// The pick on trials that had no part in choosing it.
+    Confirmation,
+}
+
+pub(super) struct Plan {
+    effort: f64,
+    quota_range: f64,
+}
+
+impl Plan {
+    pub fn new(scenario: &Scenario, goal: &Goal) -> Result<Self, OptionError> {
+        let requests = scenario.requests();
+        if requests > MAX_REQUESTS {
+            return Err(OptionError {
+                key: "length".into(),
+                value: format!("{} s, or up to {} requests", scenario.length(), grouped(requests)),
+                allowed: format!("short enough for {} requests to tune", grouped(MAX_REQUESTS)),
+            });
+        }
+        // Both the candidates and the trials shrink by this.
+        let effort = libm::sqrt(FULL_EFFORT_REQUESTS / requests).clamp(LEAST_EFFORT, 1.0);
+        Ok(Self { effort, quota_range: goal.quota_range })
+    }
+
+    pub fn opening_size(&self) -> usize {
+        self.scaled(44)
+    }
+
+    pub fn generation_size(&self) -> usize {
+        self.scaled(16)
+    }
+
+    pub fn finalists(&self) -> usize {
+        self.scaled(7)
+    }
+
+    pub fn after_generation(&self, number: u32) -> Stage {
+        if number + 1 < GENERATIONS { Stage::Generation(number + 1) } else { Stage::Final }
+    }
+
+    /// Each on its own seed, with quotas evenly over the range from end to end.
+    pub fn trials(&self, stage: Stage) -> Vec<Trial> {
+        let (block, count) = match stage {
+            Stage::Generation(_) => (1, self.scaled(6)),
+            Stage::Final => (2, self.scaled(16)),
+            Stage::Confirmation => (3, self.scaled(21)),
+        };
+        let trial = |index: usize| {
+            let place = 2.0 * index as f64 / (count - 1) as f64 - 1.0;
+            Trial {
+                seed_step: block * SEED_STRIDE + index as u32,
+                quota_per_mille: libm::round(1000.0 * (1.0 + place * self.quota_range)) as u32,
+            }
+        };
+        (0..count).map(trial).collect()
+    }
+
+    /// The part of all the work that is done when `part` of `stage` is.
+    pub fn progress(&self, stage: Stage, part: f64) -> f64 {
+        let stages =
+            || (0..GENERATIONS).map(Stage::Generation).chain([Stage::Final, Stage::Confirmation]);
+        let work = |stage| {
+            let candidates = match stage {
+                Stage::Generation(0) => self.opening_size(),
+                Stage::Generation(_) => self.generation_size(),
+                Stage::Final => self.finalists() + 1,
+                Stage::Confirmation => 2,
+            };
+            (candidates * self.trials(stage).len()) as f64
+        };
+        let before: f64 = stages().take_while(|&other| other != stage).map(work).sum();
+        (before + part * work(stage)) / stages().map(work).sum::<f64>()
+    }
+
+    fn scaled(&self, count: u32) -> usize {
+        libm::ceil(f64::from(count) * self.effort) as usize
+    }
+}

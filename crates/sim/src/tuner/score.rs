@@ -1,0 +1,77 @@
+use serde::{Deserialize, Serialize};
+
+use crate::Results;
+use crate::figures::{grouped, percent, seconds};
+
+/// How some options did, as means over the races that they ran.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Score {
+    /// Accepted units per minute.
+    pub throughput: f64,
+    /// The part of the quota that there was demand for, and that went unused.
+    pub unused: f64,
+    /// Answers 429 and 503 in a race.
+    pub throttled: f64,
+    /// Those answers as a fraction of the attempts sent.
+    pub throttle_rate: f64,
+    /// Requests in a race that were rejected or gave up.
+    pub lost: f64,
+    /// The 95th percentile of the waits, in seconds.
+    pub p95_wait_s: f64,
+}
+
+/// One lane of one race. An `f32` survives JSON to the bit, so a report gives the same pick
+/// whether or not it has crossed to another thread as text.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Run {
+    throughput: f32,
+    unused: f32,
+    sent: f32,
+    throttled: f32,
+    lost: f32,
+    p95_wait_s: f32,
+}
+
+impl From<Results> for Run {
+    fn from(results: Results) -> Self {
+        Self {
+            throughput: results.throughput as f32,
+            unused: results.unused as f32,
+            sent: results.sent as f32,
+            throttled: results.throttled as f32,
+            lost: (results.rejected + results.gave_up) as f32,
+            p95_wait_s: results.p95_wait_s as f32,
+        }
+    }
+}
+
+impl Score {
+    /// The headings of a table of [`texts`](Self::texts).
+    pub const TITLES: [&str; 6] =
+        ["Units/min", "Unused", "Throttled", "Of attempts", "Lost", "p95 wait"];
+
+    /// Its figures, for people.
+    pub fn texts(&self) -> [String; 6] {
+        [
+            grouped(self.throughput),
+            percent(self.unused, 1),
+            grouped(self.throttled),
+            percent(self.throttle_rate, 2),
+            grouped(self.lost),
+            seconds(self.p95_wait_s),
+        ]
+    }
+
+    pub(super) fn mean(runs: &[Run]) -> Self {
+        let sum = |figure: fn(&Run) -> f32| runs.iter().map(figure).map(f64::from).sum::<f64>();
+        let mean = |figure| sum(figure) / runs.len() as f64;
+        Self {
+            throughput: mean(|run| run.throughput),
+            unused: mean(|run| run.unused),
+            throttled: mean(|run| run.throttled),
+            throttle_rate: sum(|run| run.throttled) / sum(|run| run.sent).max(1.0),
+            lost: mean(|run| run.lost),
+            p95_wait_s: mean(|run| run.p95_wait_s),
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The options that the tuner may choose from, and how it moves among them.
+
+use std::time::Duration;
+
+use quotapace_core::{Aimd, ControllerKind, Cubic, Options};
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+
+use super::Goal;
+use crate::Setup;
+use crate::random::Stream;
+
+const KNOBS: usize = 9;
+/// How far the first variations reach, and how each generation narrows that.
+const FIRST_REACH: f64 = 0.45;
+const NARROWING: f64 = 0.8;
+
+/// A controller, and a position from 0 to 1 for each knob that [`Space::options_at`] reads.
+#[derive(Clone, Copy)]
+pub(super) struct Point {
+    controller: ControllerKind,
+    knobs: [f64; KNOBS],
+}
+
+/// Options to race, and the point that they came from if there is one.
+pub(super) type Draft = (Option<Point>, Options);
+
+pub(super) struct Space {
+    defaults: Options,
+    yours: Options,
+    controllers: Vec<ControllerKind>,
+    quota: f64,
+    window: f64,
+    /// The queue that one instance clears within the goal's wait, if it has one.
+    queue_for_goal: Option<f64>,
+    rng: ChaCha8Rng,
+}
+
+impl Space {
+    pub fn new(setup: &Setup, goal: &Goal) -> Self {
+        let scenario = &setup.scenario;
+        let yours = Options { enabled: true, ..setup.limiter_options() };
+        let defaults = Options { instance_count: yours.instance_count, ..scenario.base_options() };
+        let allowed = |kind: &ControllerKind| !goal.dotnet_only || *kind != ControllerKind::Learner;
+        let per_sec = scenario.quota / 60.0 / scenario.mean_cost() / f64::from(scenario.instances);
+        Self {
+            defaults,
+            yours: if yours.validate().is_ok() { yours } else { defaults },
+            controllers: ControllerKind::ALL.iter().copied().filter(allowed).collect(),
+            quota: scenario.quota,
+            window: scenario.api.window,
+            queue_for_goal: goal.max_wait_s.map(|secs| secs * per_sec),
+            rng: Stream::Search.open(scenario.seed),
+        }
+    }
+
+    /// The defaults, and then the user's options under each controller.
+    pub fn known_options(&self) -> Vec<Options> {
+        let yours = self.controllers.iter().map(|&controller| Options { controller, ..self.yours });
+        let others = yours.filter(|options| *options != self.defaults);
+        [self.defaults].into_iter().chain(others).collect()
+    }
+
+    /// Points from all over the space, with the controllers in turn.
+    pub fn opening(&mut self, count: usize) -> Vec<Draft> {
+        let draft = |index: usize| {
+            let controller = self.controllers[index % self.controllers.len()];
+            let knobs = std::array::from_fn(|_| self.rng.random());
+            self.draft(Point { controller, knobs })
+        };
+        (0..count).map(draft).collect()
+    }
+
+    /// Points near `parents`, which come best first. The better ones get more children.
+    pub fn vary(&mut self, parents: &[Point], generation: u32, count: usize) -> Vec<Draft> {
+        if parents.is_empty() {
+            return self.opening(count);
+        }
+        let reach = FIRST_REACH * libm::pow(NARROWING, f64::from(generation - 1));
+        let draft = |index: usize| {
+            let mut child = parents[index * index * parents.len() / (count * count)];
+            for knob in &mut child.knobs {
+                if self.rng.random() {
+                    let step = self.rng.random::<f64>() - self.rng.random::<f64>();
+                    *knob = (*knob + reach * step).clamp(0.0, 1.0);
+                }
+            }
+            self.draft(child)
+        };
+        (0..count).map(draft).collect()
+    }
+
+    /// Where the core refuses a point's options, the user's stand in.
+    fn draft(&self, point: Point) -> Draft {
+        let options = self.options_at(point);
+        match options.validate() {
+            Ok(()) => (Some(point), options),
+            Err(_) => (None, Options { controller: point.controller, ..self.yours }),
+        }
+    }
+
+    fn options_at(&self, Point { controller, knobs }: Point) -> Options {
+        let [ceiling, start, burst, queue, cooldown, pause, cut, growth, interval] = knobs;
+        // Ceilings near the quota are the likeliest, so they get most of the knob's travel.
+        let off_centre = 2.0 * ceiling - 1.0;
+        let max = self.quota * (1.05 + 0.1 * off_centre + 0.65 * libm::pow(off_centre, 5.0));
+        let max = rounded(max, 3);
+        let min = self.yours.min_units_per_minute.min(rounded(max / 4.0, 2));
+        let mut options = Options {
+            controller,
+            max_units_per_minute: max,
+            initial_units_per_minute: rounded(max * (0.6 + 0.4 * start), 3).min(max),
+            min_units_per_minute: min,
+            burst: secs(between(0.005, 0.5, burst) * self.window.min(120.0)),
+            ..self.yours
+        };
+        if let Some(requests) = self.queue_for_goal {
+            options.queue_limit = rounded(requests * between(0.2, 1.5, queue), 2).min(1e4) as u32;
+        }
+        if controller == ControllerKind::Learner {
+            return options;
+        }
+        options.decrease_cooldown = secs(between(1.0, 60.0, cooldown));
+        options.max_pause = secs(between(5.0, 90.0, pause)).min(options.max_wait);
+        let factor = libm::round(100.0 - between(2.0, 50.0, cut)) / 100.0;
+        if controller == ControllerKind::Aimd {
+            let increase_interval = secs(between(1.0, 30.0, interval));
+            let step = self.quota * between(2e-4, 2e-2, growth) * increase_interval.as_secs_f64();
+            let increase_step = rounded(step, 2);
+            options.aimd = Aimd { decrease_factor: factor, increase_step, increase_interval };
+        } else {
+            let scale_constant = rounded(self.quota * between(1e-10, 1e-4, growth), 2);
+            options.cubic = Cubic { beta: factor, scale_constant };
+        }
+        options
+    }
+}
+
+/// From `low` to `high` on a logarithmic scale.
+fn between(low: f64, high: f64, knob: f64) -> f64 {
+    low * libm::pow(high / low, knob)
+}
+
+/// To a few significant digits, as a person would write it in a settings file.
+fn rounded(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().expect("a formatted number reads back")
+}
+
+fn secs(secs: f64) -> Duration {
+    Duration::from_millis(libm::round(rounded(secs, 2) * 1000.0).max(1.0) as u64)
+}
