@@ -72,7 +72,7 @@ fn a_large_fleet_stays_within_its_maximum_and_uses_most_of_it() {
 fn exports_follow_the_coordination() {
     let rust = |query| Format::Rust.export(&setup(query));
     assert!(!rust("configured=7").contains("Fleet"));
-    assert!(rust("configured=7").contains("options.instance_count = 7;"));
+    assert!(rust("configured=7").contains("instance_count: 7,"));
     assert!(rust("fleet=demand&name=a%22b").contains(r#"Fleet::named("a\"b").join(&limiter, "#));
     assert!(rust("fleet=live").contains(".sharing(Sharing::Equal).join("));
     assert!(export::notes(&setup("fleet=live"))[0].contains("Only the Rust form"));
