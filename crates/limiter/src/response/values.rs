@@ -2,7 +2,6 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use jiff::fmt::rfc2822::DateTimeParser;
 use jiff::{SignedDuration, Timestamp};
 
 use super::Answer;
@@ -64,13 +63,13 @@ fn until(instant: SystemTime, answer: &Answer) -> Option<Duration> {
     Some(instant.duration_since(now).ok()?.min(LONGEST_WAIT))
 }
 
-/// The three forms of RFC 9110, section 5.6.7, and the looser ones of mail, with or without a zone.
+/// The three forms of RFC 9110, section 5.6.7. The usual one also passes with a numeric offset,
+/// with no zone, or unpadded, as it does in .NET.
 fn http_date(text: &str) -> Option<SystemTime> {
-    let mail = |text: &str| DateTimeParser::new().parse_timestamp(text).ok().and_then(system_time);
-    httpdate::parse_http_date(text)
-        .ok()
-        .or_else(|| mail(text))
-        .or_else(|| mail(&format!("{text} GMT")))
+    let in_utc = text.trim_end_matches("GMT").trim_end_matches("UTC").trim_end();
+    let loose = |text: &str| Timestamp::strptime("%a, %d %b %Y %H:%M:%S %z", text).ok();
+    let loose = || system_time(loose(text).or_else(|| loose(&format!("{in_utc} +0000")))?);
+    httpdate::parse_http_date(text).ok().or_else(loose)
 }
 
 fn system_time(timestamp: Timestamp) -> Option<SystemTime> {

@@ -1,0 +1,170 @@
+//! What is read with no set-up.
+
+use quotapace::Outcome::{Accepted, Ignored, Overloaded, Throttled};
+use quotapace::Reset::{FullIn, MoreRoomIn};
+use quotapace::{Feedback, Provider, QuotaHint, Reset};
+
+use crate::support::{self, secs};
+
+fn read(status: u16, headers: &str) -> Feedback {
+    support::read(Provider::Standard, status, headers, "").feedback
+}
+
+#[test]
+fn the_status_and_headers_decide_the_outcome() {
+    for (status, headers, outcome, wait) in [
+        (200, "", Accepted, None),
+        (202, "Retry-After: 5", Accepted, None),
+        (404, "", Accepted, None),
+        (403, "", Accepted, None),
+        (403, "x-ratelimit-remaining: 12\nx-ratelimit-reset: 1800000917", Accepted, None),
+        (403, "x-ratelimit-remaining: 0\nx-ratelimit-reset: 1800000917", Throttled, Some(918.0)),
+        (403, "retry-after: 45", Throttled, Some(45.0)),
+        (429, "", Throttled, None),
+        (429, "Retry-After: 3\nRateLimit: \"min\";r=0;t=17", Throttled, Some(3.0)),
+        (429, "RateLimit: \"min\";r=0;t=17", Throttled, Some(17.0)),
+        (429, "RateLimit: \"min\";r=40;t=17", Throttled, None),
+        (429, "Retry-After: 3\nX-RateLimit-Scope: shared", Ignored, Some(3.0)),
+        (429, "Retry-After: 3\nX-RateLimit-Scope: global", Throttled, Some(3.0)),
+        (500, "", Ignored, None),
+        (503, "", Ignored, None),
+        (503, "Retry-After: soon", Ignored, None),
+        (503, "Retry-After: 0", Overloaded, Some(0.0)),
+        (529, "Retry-After: 9", Overloaded, Some(9.0)),
+    ] {
+        let read = read(status, headers);
+        assert_eq!(
+            (read.outcome, read.retry_after),
+            (outcome, wait.map(secs)),
+            "{status} {headers}"
+        );
+    }
+}
+
+#[test]
+fn every_form_of_a_wait_is_read_in_its_own_unit() {
+    for (headers, wait) in [
+        ("Retry-After: 120", 120.0),
+        ("Retry-After: 007", 7.0),
+        ("Retry-After: 2.0", 2.0),
+        ("Retry-After: 0.249", 0.249),
+        ("Retry-After: 4\nRetry-After: 9", 4.0),
+        ("Retry-After: 99999999999999999999", 2_147_483_647.0),
+        ("retry-after-ms: 120", 0.12),
+        ("retry-after: 2\nretry-after-ms: 1750", 1.75),
+        ("retry-after: 2\nretry-after-ms: junk", 2.0),
+        ("x-ms-retry-after-ms: 1750", 1.75),
+        ("x-amz-retry-after: 1750", 1.75),
+        ("Retry-After: Fri, 15 Jan 2027 08:00:17 GMT", 17.0),
+        ("Retry-After: Friday, 15-Jan-27 08:00:17 GMT", 17.0),
+        ("Retry-After: Fri Jan 15 08:00:17 2027", 17.0),
+        ("Retry-After: Fri, 15 Jan 2027 08:00:17 UTC", 17.0),
+        ("Retry-After: Fri, 15 Jan 2027 09:00:17 +0100", 17.0),
+        ("Retry-After: Fri, 15 Jan 2027 08:00:17", 17.0),
+        ("Retry-After: Fri, 15 Jan 2027 8:00:17 GMT", 17.0),
+        ("Date: Mon, 1 Feb 2027 08:00:00 GMT\nRetry-After: Mon, 1 Feb 2027 08:00:17 GMT", 17.0),
+        ("Retry-After: Fri, 15 Jan 2027 07:00:00 GMT", 0.0),
+    ] {
+        assert_eq!(read(429, headers).retry_after, Some(secs(wait)), "{headers}");
+    }
+    for junk in ["-1", "NaN", "inf", "", "1e3", "+5", "5s", "1,2", "Sat, 15 Jan 2027 08:00:17 GMT"]
+    {
+        assert_eq!(read(429, &format!("Retry-After: {junk}")).retry_after, None, "{junk}");
+    }
+}
+
+#[test]
+fn a_reset_is_parsed_whole_in_any_encoding() {
+    for (text, wait) in [
+        ("17", Some(17.0)),
+        ("1m2.5s", Some(62.5)),
+        ("20ms", Some(0.02)),
+        ("3h5m9.2s", Some(11_109.2)),
+        ("1800000917", Some(918.0)),
+        ("1800000917000", Some(918.0)),
+        ("1700000000", Some(0.0)),
+        ("2027-01-15T08:00:17Z", Some(17.0)),
+        ("2027-01-15T09:00:17.5+01:00", Some(17.5)),
+        ("Fri, 15 Jan 2027 08:00:17 GMT", Some(17.0)),
+        ("12abc", None),
+        ("-5s", None),
+        ("-1", None),
+    ] {
+        let headers = format!("x-ratelimit-remaining-tokens: 0\nx-ratelimit-reset-tokens: {text}");
+        assert_eq!(read(429, &headers).retry_after, wait.map(secs), "{text}");
+    }
+}
+
+#[test]
+fn a_bucket_is_not_waited_for_until_it_is_full() {
+    let headers = "x-ratelimit-limit-requests: 60\nx-ratelimit-remaining-requests: 0\n\
+                   x-ratelimit-reset-requests: 1m";
+    assert_eq!(read(429, headers).retry_after, Some(secs(1.0)));
+}
+
+fn hint(remaining: f64, limit: f64, window: Option<f64>, reset: Option<Reset>) -> QuotaHint {
+    QuotaHint { remaining, limit: Some(limit), window: window.map(secs), reset }
+}
+
+#[test]
+fn each_dialect_gives_its_tightest_quota() {
+    let in_17 = Some(MoreRoomIn(secs(17.0)));
+    let ietf = hint(41.0, 300.0, Some(60.0), in_17);
+    for (headers, expected) in [
+        (
+            "RateLimit-Limit: 300\nRateLimit-Remaining: 41\nRateLimit-Reset: 17\nRateLimit-Policy: 300;w=60",
+            ietf,
+        ),
+        (
+            "RateLimit-Limit: 300, 9000;w=3600, 300;w=60\nRateLimit-Remaining: 41\nRateLimit-Reset: 17",
+            ietf,
+        ),
+        ("RateLimit: limit=300, remaining=41, reset=17\nRateLimit-Policy: 300;w=60", ietf),
+        ("RateLimit: min; r=41; t=17\nRateLimit-Policy: \"min\"; q=300; w=60; pk=:YQ==:", ietf),
+        ("RateLimit: \"min\";a=41;w=17\nRateLimit-Policy: \"min\";q=300;w=60", ietf),
+        (
+            "RateLimit: \"day\";r=5000;t=900\nRateLimit: \"min\";r=41;t=17, \"open\";r=2\n\
+             RateLimit-Policy: \"day\";q=90000;w=86400, \"min\";q=300;w=60\n\
+             RateLimit-Policy: \"open\";q=4;qu=\"concurrent-requests\"",
+            ietf,
+        ),
+        (
+            "x-ratelimit-limit: 5000\nx-ratelimit-remaining: 4100\nx-ratelimit-reset: 1800000016",
+            hint(4100.0, 5000.0, None, in_17),
+        ),
+        (
+            "X-RateLimit-Limit: 5\nX-RateLimit-Remaining: 4\nX-RateLimit-Reset: 1800000002.250\n\
+             X-RateLimit-Reset-After: 2.25",
+            hint(4.0, 5.0, None, Some(MoreRoomIn(secs(2.25)))),
+        ),
+        (
+            "x-ratelimit-limit-requests: 5000\nx-ratelimit-remaining-requests: 4200\n\
+             x-ratelimit-limit-tokens: 2000000\nx-ratelimit-remaining-tokens: 9000\n\
+             x-ratelimit-reset-tokens: 4m12s",
+            hint(9000.0, 2e6, None, Some(FullIn(secs(252.0)))),
+        ),
+        (
+            "anthropic-ratelimit-requests-limit: 1000\nanthropic-ratelimit-requests-remaining: 10\n\
+             anthropic-ratelimit-requests-reset: 2027-01-15T08:00:17Z\n\
+             anthropic-ratelimit-output-tokens-limit: 400000\n\
+             anthropic-ratelimit-output-tokens-remaining: 37000",
+            hint(10.0, 1000.0, None, Some(FullIn(secs(17.0)))),
+        ),
+        ("X-Shopify-Shop-Api-Call-Limit: 27/40", hint(13.0, 40.0, None, None)),
+    ] {
+        assert_eq!(read(200, headers).quota, Some(expected), "{headers}");
+    }
+}
+
+#[test]
+fn junk_quota_headers_say_nothing() {
+    for headers in [
+        "x-ratelimit-limit-tokens: -1\nx-ratelimit-remaining-tokens: -1\nx-ratelimit-reset-tokens: 0",
+        "x-ratelimit-remaining: NaN",
+        "RateLimit: \"min\";r=-4;t=17",
+        "RateLimit: \"min",
+        "X-Shopify-Shop-Api-Call-Limit: 27",
+    ] {
+        assert_eq!(read(200, headers).quota, None, "{headers}");
+    }
+}

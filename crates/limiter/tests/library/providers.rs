@@ -1,0 +1,81 @@
+//! What naming a provider adds.
+
+use quotapace::Outcome::{Accepted, Exhausted, Ignored, Overloaded, Throttled};
+use quotapace::Provider::{
+    self, Anthropic, Aws, Azure, Discord, GitHub, Graph, OpenAi, SharePoint, Shopify, Slack, Stripe,
+};
+use quotapace::{Options, QuotaHint, Reset};
+
+use crate::support::{limiter, read, secs};
+
+const BILL: &str = r#"{"error":{"type":"insufficient_quota","code":"credit_balance_exhausted"}}"#;
+const SECONDARY: &str = r#"{"message":"You have exceeded a secondary rate limit."}"#;
+const SPEND: &str = r#"{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}"#;
+const BATCH: &str = r#"{"responses":[{"status":200},{"status":429,"headers":{"Retry-After":"7"}},
+    {"status":429,"headers":{"retry-after":30}}]}"#;
+const QUERY: &str = r#"{"errors":[{"extensions":{"code":"THROTTLED"}}],"extensions":{"cost":{
+    "requestedQueryCost":752,"actualQueryCost":null,
+    "throttleStatus":{"maximumAvailable":1000.0,"currentlyAvailable":52,"restoreRate":50.0}}}}"#;
+
+#[test]
+#[rustfmt::skip]
+fn a_provider_tells_a_throttle_from_what_looks_like_one() {
+    for (provider, status, headers, body, outcome, wait) in [
+        (OpenAi, 429, "", BILL, Exhausted, None),
+        (OpenAi, 429, "retry-after: 2", r#"{"error":{"code":"rate_limit_exceeded"}}"#, Throttled, Some(2.0)),
+        (OpenAi, 429, "", "<html>", Throttled, None),
+        (OpenAi, 503, "", r#"{"error":{"code":"server_is_overloaded"}}"#, Ignored, None),
+        (Azure, 429, "retry-after: 2", r#"{"error":{"code":"insufficient_quota"}}"#, Exhausted, None),
+        (Anthropic, 429, "", SPEND, Exhausted, None),
+        (Anthropic, 429, "retry-after: 3", r#"{"error":{"type":"rate_limit_error"}}"#, Throttled, Some(3.0)),
+        (Anthropic, 529, "", r#"{"error":{"type":"overloaded_error"}}"#, Ignored, None),
+        (GitHub, 403, "x-ratelimit-remaining: 4000\nx-ratelimit-reset: 1800003000", SECONDARY, Throttled, Some(60.0)),
+        (GitHub, 403, "retry-after: 45", SECONDARY, Throttled, Some(45.0)),
+        (GitHub, 403, "x-ratelimit-remaining: 0\nx-ratelimit-reset: 1800000009", "", Throttled, Some(10.0)),
+        (GitHub, 429, "", "", Throttled, Some(60.0)),
+        (GitHub, 403, "", r#"{"message":"Resource not accessible"}"#, Exhausted, None),
+        (GitHub, 200, "", SECONDARY, Accepted, None),
+        (Graph, 200, "content-type: application/json", BATCH, Throttled, Some(30.0)),
+        (Graph, 200, "content-type: application/octet-stream", BATCH, Accepted, None),
+        (SharePoint, 503, "Retry-After: 140", "", Overloaded, Some(140.0)),
+        (Shopify, 200, "", QUERY, Throttled, Some(14.0)),
+        (Shopify, 200, "", r#"{"errors":[{"extensions":{"code":"MAX_COST_EXCEEDED"}}]}"#, Exhausted, None),
+        (Shopify, 200, "", r#"{"data":{"title":"THROTTLED"}}"#, Accepted, None),
+        (Stripe, 429, "", r#"{"error":{"code":"lock_timeout"}}"#, Ignored, None),
+        (Stripe, 429, "Stripe-Rate-Limited-Reason: endpoint-rate", "{}", Throttled, None),
+        (Discord, 429, "Retry-After: 3", r#"{"retry_after":2.25}"#, Throttled, Some(2.25)),
+        (Discord, 401, "", "", Exhausted, None),
+        (Slack, 429, "Retry-After: 22", r#"{"error":"ratelimited"}"#, Throttled, Some(22.0)),
+        (Aws, 400, "", r#"{"__type":"com.amazonaws.ecs#ThrottlingException"}"#, Throttled, None),
+        (Aws, 400, "x-amzn-ErrorType: ThrottlingException:detail", "", Throttled, None),
+        (Aws, 503, "", "<Error><Code>SlowDown</Code></Error>", Throttled, None),
+        (Aws, 400, "", r#"{"__type":"ValidationException","message":"Throttling"}"#, Accepted, None),
+        (Aws, 503, "", "<Error><Code>ServiceUnavailable</Code></Error>", Ignored, None),
+    ] {
+        let read = read(provider, status, headers, body).feedback;
+        assert_eq!((read.outcome, read.retry_after), (outcome, wait.map(secs)), "{provider} {status} {body}");
+    }
+}
+
+#[test]
+fn a_bill_does_not_cut_the_rate() {
+    let limiter = limiter(Options::default());
+    limiter.try_acquire(1).unwrap().report(read(OpenAi, 429, "retry-after: 9", BILL).feedback);
+    assert_eq!((limiter.rate(), limiter.paused_for()), (600.0, None));
+}
+
+#[test]
+fn the_real_cost_and_the_bucket_are_read_where_they_are_given() {
+    assert_eq!(read(Graph, 200, "x-ms-resource-unit: 2", "").actual_cost, Some(2));
+    let reading = read(Shopify, 200, "", &QUERY.replace("null", "46"));
+    assert_eq!(reading.actual_cost, Some(46));
+    let (window, reset) = (Some(secs(20.0)), Some(Reset::FullIn(secs(18.96))));
+    let quota = QuotaHint { remaining: 52.0, limit: Some(1000.0), window, reset };
+    assert_eq!(reading.feedback.quota, Some(quota));
+}
+
+#[test]
+fn a_provider_is_named_in_lower_case() {
+    assert_eq!((OpenAi.to_string().as_str(), "GitHub".parse()), ("openai", Ok(GitHub)));
+    assert!("gitlab".parse::<Provider>().unwrap_err().to_string().contains("github, graph"));
+}
