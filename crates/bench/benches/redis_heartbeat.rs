@@ -9,8 +9,8 @@ use tokio::task::JoinSet;
 use tokio::time::sleep;
 
 const SIZES: [usize; 3] = [10, 100, 1000];
-const SETTLE: Duration = Duration::from_secs(5);
-const MEASURE: Duration = Duration::from_secs(8);
+const SETTLE: Duration = Duration::from_secs(10);
+const MEASURE: Duration = Duration::from_secs(6);
 const BUDGET: f64 = 60_000.0;
 
 #[tokio::main(flavor = "current_thread")]

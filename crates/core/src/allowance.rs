@@ -102,7 +102,8 @@ impl Allowance {
     #[must_use]
     pub fn at(self, options: &AllowanceOptions, now: Time) -> Self {
         // A clock that was set back would otherwise freeze the bucket until it had caught up.
-        if now - self.used_at >= options.idle_expiry || self.used_at - now > CLOCK_DOUBT {
+        let ahead = self.used_at.max(self.changed_at) - now;
+        if now - self.used_at >= options.idle_expiry || ahead > CLOCK_DOUBT {
             return Self::new(options, now);
         }
         // Another server may have stored it under other options.

@@ -4,6 +4,7 @@ mod account;
 mod caller;
 mod headers;
 mod layer;
+mod record;
 mod slots;
 mod store;
 
@@ -20,6 +21,7 @@ pub use layer::{AllowanceLayer, AllowanceService};
 use crate::Error;
 use account::{Account, Supply};
 use caller::Caller;
+use record::Change;
 use slots::{Slots, expiry_grain};
 use store::{Store, Swap};
 
@@ -147,9 +149,10 @@ impl Allowances {
                 return result;
             }
             swaps_left -= 1;
-            match store.swap(slot.caller, &slot.record, &after.allowance, options).await {
+            let change = Change::between(&before.allowance, &after.allowance, options);
+            match store.swap(slot.caller, &slot.rate_text, &change, options).await {
                 Swap::Stored(record) => {
-                    (slot.account, slot.record, slot.recorded_at) = (Some(after), record, now);
+                    slot.adopt(after, record);
                     return result;
                 }
                 Swap::Changed(record) => {

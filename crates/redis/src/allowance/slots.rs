@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use super::account::Account;
 use super::caller::Caller;
-use super::store::read_record;
+use super::record::Record;
 
 /// Held across a round trip, so that a caller's concurrent requests make only one.
 type SharedSlot = Arc<tokio::sync::Mutex<Slot>>;
@@ -18,9 +18,9 @@ type SharedSlot = Arc<tokio::sync::Mutex<Slot>>;
 pub(super) struct Slot {
     pub caller: Caller,
     pub account: Option<Account>,
-    /// The record last seen in Redis.
-    pub record: String,
-    /// When that record was written.
+    /// The rate last seen in Redis, which is empty for none.
+    pub rate_text: String,
+    /// When Redis last stored the record.
     pub recorded_at: Time,
     /// Until then the caller is one of the overflow, since Redis had no room for it.
     pub crowded_until: Option<Instant>,
@@ -28,18 +28,21 @@ pub(super) struct Slot {
 
 impl Slot {
     fn shared(caller: Caller) -> SharedSlot {
-        let (record, recorded_at) = (String::new(), Time::ZERO);
-        Arc::new(Self { caller, account: None, record, recorded_at, crowded_until: None }.into())
+        let (rate_text, recorded_at) = (String::new(), Time::ZERO);
+        Arc::new(Self { caller, account: None, rate_text, recorded_at, crowded_until: None }.into())
     }
 
     /// Puts the record that Redis holds in the place of `account`'s allowance. If Redis has lost
     /// the record, the server's copy stands: no caller gains a burst or loses its rate by that.
-    pub fn adopt(&mut self, mut account: Account, record: String) {
-        let found = read_record(&record);
-        account.allowance = found.unwrap_or(account.allowance);
+    pub fn adopt(&mut self, mut account: Account, record: Option<Record>) {
+        (self.rate_text, self.recorded_at) = match record {
+            Some(Record { allowance, rate_text }) => {
+                account.allowance = allowance;
+                (rate_text, allowance.used_at)
+            }
+            None => (String::new(), Time::ZERO),
+        };
         self.account = Some(account);
-        self.recorded_at = found.map_or(Time::ZERO, |allowance| allowance.used_at);
-        self.record = record;
     }
 }
 

@@ -5,12 +5,14 @@ use std::sync::{Arc, LazyLock, Weak};
 use std::time::Duration;
 
 use quotapace_core::Time;
-use quotapace_core::allowance::{Allowance, AllowanceOptions};
+use quotapace_core::allowance::AllowanceOptions;
 use quotapace_core::fleet::{HEARTBEAT, Heartbeat, Row};
 use redis::Script;
 use tokio::time::Instant;
 
 use super::caller::Caller;
+use super::record::{Change, Record};
+use super::slots::expiry_grain;
 use crate::Error;
 use crate::keys::Keys;
 use crate::link::{CONNECT_TIMEOUT, Link};
@@ -29,11 +31,11 @@ pub(super) struct Store {
     servers: AtomicU32,
 }
 
-/// What became of a compare-and-swap. A record is an allowance as text, and empty for none.
+/// What became of a swap, with the record that Redis now holds.
 pub(super) enum Swap {
-    Stored(String),
-    /// Redis holds this record, not the expected one.
-    Changed(String),
+    Stored(Option<Record>),
+    /// Another server was first.
+    Changed(Option<Record>),
     /// Redis holds `max_keys` other keys.
     Full,
     Away,
@@ -66,24 +68,27 @@ impl Store {
         self.seat.link.is_up()
     }
 
+    /// Makes `change` if Redis still holds the `expected` rate, and the bucket has the units.
     pub async fn swap(
         &self,
         caller: Caller,
         expected: &str,
-        new: &Allowance,
+        change: &Change,
         options: &AllowanceOptions,
     ) -> Swap {
-        let (id, record) = (caller.to_string(), write_record(new));
+        let id = caller.to_string();
         let max_keys = (caller != Caller::Overflow).then(|| options.max_keys.to_string());
         let mut script = SWAP.prepare_invoke();
         script.key(self.seat.keys.get(&format!("key:{id}"))).key(self.seat.keys.get("index"));
-        script.arg(&id).arg(expected).arg(&record).arg(millis(options.idle_expiry));
-        script.arg(max_keys.unwrap_or_default());
-        match self.seat.link.run_if_up::<(String, String)>(&script, TIMEOUT).await {
-            Some(Ok((outcome, _))) if outcome == "stored" => Swap::Stored(record),
-            Some(Ok((outcome, found))) if outcome == "changed" => Swap::Changed(found),
-            Some(Ok(_)) => Swap::Full,
-            Some(Err(_)) | None => Swap::Away,
+        script.arg(&id).arg(expected).arg(&change.rate_text).arg(max_keys.unwrap_or_default());
+        script.arg(change.known_full_at).arg(change.price).arg(change.depth);
+        script.arg(millis(options.idle_expiry)).arg(millis(expiry_grain(options)));
+        let answer = self.seat.link.run_if_up::<(String, String)>(&script, TIMEOUT).await;
+        let Some(Ok((outcome, held))) = answer else { return Swap::Away };
+        match outcome.as_str() {
+            "stored" => Swap::Stored(Record::read(&held, options)),
+            "changed" => Swap::Changed(Record::read(&held, options)),
+            _ => Swap::Full,
         }
     }
 
@@ -107,20 +112,4 @@ async fn keep_beating(store: Weak<Store>) {
         // The link has logged a failure, and the next heartbeat tries again.
         let _ = store.beat(TIMEOUT).await;
     }
-}
-
-fn write_record(allowance: &Allowance) -> String {
-    let Allowance { rate, tokens, used_at, changed_at, cut_at } = *allowance;
-    let [used_at, changed_at, cut_at] =
-        [used_at, changed_at, cut_at.unwrap_or(Time::ZERO)].map(Time::as_nanos);
-    format!("{rate} {tokens} {used_at} {changed_at} {cut_at}")
-}
-
-pub(super) fn read_record(record: &str) -> Option<Allowance> {
-    let mut fields = record.split(' ');
-    let (rate, tokens) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
-    let mut time = || fields.next()?.parse().ok().map(Time::from_nanos);
-    let (used_at, changed_at, cut_at) = (time()?, time()?, time()?);
-    let cut_at = (cut_at != Time::ZERO).then_some(cut_at);
-    Some(Allowance { rate, tokens, used_at, changed_at, cut_at })
 }

@@ -1,28 +1,41 @@
--- Replaces one caller's record if it is still the one that the server last saw.
--- Returns 'stored', 'changed' with the record found, or 'full'.
+-- Swaps a caller's rate and draws on its bucket, both or neither. Times are in microseconds.
+--
+-- The rate is compared as text. The bucket is the time at which it will be full, so that a draw
+-- only adds to it, and servers that draw in turn do not have to start over.
+-- Returns 'stored', 'changed' or 'full', and what Redis now holds.
 local record, index = KEYS[1], KEYS[2]
-local id, expected, new, lifetime_ms, max_keys = ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5]
+local id, expected_rate, new_rate, max_keys = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
+local known_full_at, price, depth = tonumber(ARGV[5]), tonumber(ARGV[6]), tonumber(ARGV[7])
+local lifetime_ms, grain_ms = tonumber(ARGV[8]), tonumber(ARGV[9])
+
+local time = redis.call('TIME')
+local now = time[1] * 1000000 + time[2]
+local now_ms = math.floor(now / 1000)
 
 local found = redis.call('GET', record) or ''
-if found ~= expected then
+local used_at, full_at, rate = string.match(found, '^(%d+) (%d+) (.+)$')
+used_at, full_at = tonumber(used_at) or 0, tonumber(full_at) or 0
+
+local clock_set_back = math.max(used_at - now, 0)
+full_at = math.max(full_at - clock_set_back, known_full_at, now) + price
+if (rate or '') ~= expected_rate or (price > 0 and full_at - now > math.max(depth, price)) then
   return { 'changed', found }
 end
 
-local time = redis.call('TIME')
-local now_ms = time[1] * 1000 + math.floor(time[2] / 1000)
-
-if found == '' then
+if max_keys and not rate then
   -- Each new key clears a few expired ones, so that no call takes long.
   local expired = redis.call('ZRANGEBYSCORE', index, '-inf', now_ms, 'LIMIT', 0, 16)
   redis.call('ZREM', index, id, unpack(expired))
-  if max_keys ~= '' and redis.call('ZCARD', index) >= max_keys + 0 then
+  if redis.call('ZCARD', index) >= max_keys then
     return { 'full', '' }
   end
 end
-
-redis.call('SET', record, new, 'PX', lifetime_ms)
-if max_keys ~= '' then
-  redis.call('ZADD', index, now_ms + lifetime_ms, id)
-  redis.call('PEXPIRE', index, lifetime_ms)
+-- The index is written once in each grain of time, with that much to spare.
+if max_keys and math.floor(now_ms / grain_ms) ~= math.floor(used_at / 1000 / grain_ms) then
+  redis.call('ZADD', index, now_ms + lifetime_ms + grain_ms, id)
+  redis.call('PEXPIRE', index, lifetime_ms + grain_ms)
 end
-return { 'stored', '' }
+
+local stored = string.format('%.0f %.0f %s', now, full_at, new_rate)
+redis.call('SET', record, stored, 'PX', lifetime_ms)
+return { 'stored', stored }
