@@ -1,5 +1,6 @@
 //! Real servers and processes, for the tests and the benchmarks.
 
+pub mod hot_fleet;
 mod process;
 mod redis_server;
 pub mod worker;

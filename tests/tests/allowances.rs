@@ -227,7 +227,7 @@ async fn most_requests_make_no_round_trip_and_none_is_granted_twice() {
     let began = Instant::now();
     let granted = granted(&servers, "alice", 4000).await as f64;
     let earned = began.elapsed().as_secs_f64() * rate / 60.0;
-    assert!((950.0..=1000.0 + earned).contains(&granted), "{granted}");
+    assert!((900.0..=1000.0 + earned).contains(&granted), "{granted}");
     let (round_trips, _) = store.server().script_stats();
     assert!(round_trips < 200, "{round_trips}");
 }

@@ -5,6 +5,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use quotapace_tests::RedisServer;
+use quotapace_tests::hot_fleet::{HotFleet, QUOTA};
 use quotapace_tests::worker::{Job, Status, Worker};
 
 /// Long enough that a busy machine does not make a live member look dead.
@@ -155,6 +156,17 @@ fn the_last_of_ten_takes_over_the_budget() {
     let mut fleet = Fleet::start(false, &[3000.0; 10]);
     fleet.workers.truncate(1);
     fleet.until_whole();
+}
+
+#[test]
+#[ignore = "needs redis-server or valkey-server"]
+fn shares_by_demand_get_far_more_from_the_api_than_static_ones() {
+    let redis = RedisServer::start();
+    let cli = || Command::new(env!("CARGO_BIN_EXE_quotapace-under-test"));
+    let mut fleets =
+        [None, Some(&redis)].map(|redis| HotFleet::start(cli(), program, redis, QUOTA));
+    let [fixed, by_demand] = HotFleet::accepted_during(&mut fleets, Duration::from_secs(12));
+    assert!(fixed > 0.0 && by_demand > 1.3 * fixed, "{by_demand} against {fixed}");
 }
 
 #[cfg(feature = "tls")]

@@ -5,10 +5,11 @@ use std::time::Duration;
 use quotapace_core::Time;
 use quotapace_core::allowance::{Allowance, AllowanceOptions};
 
-/// A batch is half a second of the rate, and at most this part of the bucket. That is the most that
-/// can lie unused on one server, to be spent on top of a full bucket.
-const BATCHES_PER_BUCKET: f64 = 20.0;
-const BATCHES_PER_MINUTE: f64 = 120.0;
+/// A batch can lie unused on a server, and be spent later on top of a full bucket. So it is small:
+/// those of four servers make 5% of a minute's allowance.
+const BATCHES_PER_MINUTE: f64 = 80.0;
+/// Nor may a few servers empty a short bucket between them.
+const BATCHES_PER_BUCKET: f64 = 12.0;
 
 /// The answer to one request.
 #[derive(Clone, Copy, Debug, PartialEq)]

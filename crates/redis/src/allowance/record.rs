@@ -33,11 +33,11 @@ impl Record {
 pub(super) struct Change {
     pub rate_text: String,
     /// When the bucket would be full without this change, as far as this server knows.
-    pub known_full_at: f64,
+    pub known_full_at: u64,
     /// The time that the bucket needs to gain the units drawn.
-    pub price: f64,
+    pub price: u64,
     /// The time that an empty bucket needs to fill.
-    pub depth: f64,
+    pub depth: u64,
 }
 
 impl Change {
@@ -51,9 +51,9 @@ impl Change {
                 .map(|time| time.as_nanos() / 1000);
         Self {
             rate_text: format!("{} {changed_at} {cut_at}", after.rate),
-            known_full_at: used_at as f64 + (depth - micros_for(undrawn)),
-            price: micros_for(undrawn - after.tokens),
-            depth,
+            known_full_at: used_at.saturating_add((depth - micros_for(undrawn)) as u64),
+            price: micros_for(undrawn - after.tokens).ceil() as u64,
+            depth: depth.ceil() as u64,
         }
     }
 }
