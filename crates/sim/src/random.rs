@@ -1,3 +1,4 @@
+use quotapace_core::ControllerKind;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
@@ -11,7 +12,7 @@ pub(crate) enum Stream {
     WindowPhase,
     Latency,
     Backoff,
-    Search,
+    Search { controller: ControllerKind, generation: u32 },
 }
 
 impl Stream {
@@ -22,7 +23,9 @@ impl Stream {
             Self::WindowPhase => u64::MAX,
             Self::Latency => u64::MAX - 1,
             Self::Backoff => u64::MAX - 2,
-            Self::Search => u64::MAX / 2,
+            Self::Search { controller, generation } => {
+                (1 + controller as u64) << 32 | u64::from(generation)
+            }
         });
         rng
     }

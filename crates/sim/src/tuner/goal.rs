@@ -1,6 +1,6 @@
 use std::cmp::Ordering;
 
-use quotapace_core::OptionError;
+use quotapace_core::{ControllerKind, OptionError};
 
 use super::Score;
 use crate::Scenario;
@@ -55,6 +55,11 @@ impl Goal {
             });
         }
         Ok(())
+    }
+
+    pub(super) fn controllers(self) -> impl Iterator<Item = ControllerKind> {
+        let all = ControllerKind::ALL.iter().copied();
+        all.filter(move |&kind| !self.dotnet_only || kind != ControllerKind::Learner)
     }
 
     pub(super) fn is_met(&self, score: &Score, defaults: &Score) -> bool {

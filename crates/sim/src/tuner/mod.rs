@@ -25,7 +25,7 @@ mod round;
 mod score;
 mod space;
 
-use quotapace_core::{OptionError, Options};
+use quotapace_core::{ControllerKind, OptionError, Options};
 
 pub use goal::Goal;
 pub use job::{Job, Report};
@@ -38,8 +38,8 @@ use plan::{Plan, Stage};
 use round::Round;
 use space::{Point, Space};
 
-/// How many of the best candidates so far the next generation varies.
-const PARENTS: usize = 5;
+/// How many of a controller's best candidates the next generation varies.
+const PARENTS: usize = 3;
 /// The best of many candidates was partly lucky, so the search keeps this far inside the goal.
 const SEARCH_MARGIN: f64 = 0.85;
 const FINAL_MARGIN: f64 = 0.9;
@@ -69,13 +69,21 @@ impl Tuner {
     pub fn new(setup: &Setup, goal: Goal) -> Result<Self, OptionError> {
         goal.check(&setup.scenario)?;
         let plan = Plan::new(&setup.scenario, &goal)?;
-        let mut space = Space::new(setup, &goal);
-        let known = space.known_options().into_iter().map(|options| (None, options));
-        let first: Vec<_> = known.chain(space.opening(plan.opening_size())).collect();
-        let (running, field): (_, Vec<_>) = first.into_iter().unzip();
-        let stage = Stage::Generation(0);
-        let round = Round::new(0, field, plan.trials(stage));
-        Ok(Self { goal, plan, space, tried: Vec::new(), running, stage, round, outcome: None })
+        let space = Space::new(setup, &goal);
+        let mut field = space.known_options(&goal);
+        let mut tuner = Self {
+            goal,
+            plan,
+            space,
+            tried: Vec::new(),
+            running: vec![None; field.len()],
+            stage: Stage::Generation(0),
+            round: Round::default(),
+            outcome: None,
+        };
+        field.extend(tuner.next_generation(0));
+        tuner.begin_round(field);
+        Ok(tuner)
     }
 
     /// The next piece of work. `None` while the search waits for reports, and at its end.
@@ -107,7 +115,10 @@ impl Tuner {
                 let tried = self.running.drain(..).zip(scored);
                 self.tried.extend(tried.map(|(point, contender)| Tried { point, contender }));
                 self.stage = self.plan.after_generation(number);
-                self.field_after_generation()
+                match self.stage {
+                    Stage::Generation(next) => self.next_generation(next),
+                    _ => self.finalists(),
+                }
             }
             Stage::Final => {
                 self.stage = Stage::Confirmation;
@@ -124,29 +135,41 @@ impl Tuner {
                 return;
             }
         };
+        self.begin_round(field);
+    }
+
+    fn begin_round(&mut self, field: Vec<Options>) {
         self.round = Round::new(self.round.next_id(), field, self.plan.trials(self.stage));
     }
 
-    fn field_after_generation(&mut self) -> Vec<Options> {
-        let defaults = self.tried[0].contender;
-        let mut ranked: Vec<_> = self.tried.iter().collect();
-        ranked.sort_by(|a, b| {
-            self.goal.compare(
-                &a.contender.score,
-                &b.contender.score,
-                &defaults.score,
-                SEARCH_MARGIN,
-            )
+    /// Each controller is searched on its own, so that none is crowded out by another's head start.
+    fn next_generation(&mut self, number: u32) -> Vec<Options> {
+        let mut drafts = Vec::new();
+        for controller in self.goal.controllers() {
+            let ranked = self.ranked(controller).into_iter();
+            let parents: Vec<_> = ranked.filter_map(|tried| tried.point).take(PARENTS).collect();
+            let count = self.plan.candidates(Stage::Generation(number), controller);
+            drafts.extend(self.space.drafts(controller, &parents, number, count));
+        }
+        self.running.extend(drafts.iter().map(|(point, _)| point));
+        drafts.into_iter().map(|(_, options)| options).collect()
+    }
+
+    fn finalists(&self) -> Vec<Options> {
+        let best = self.goal.controllers().flat_map(|controller| {
+            self.ranked(controller).into_iter().take(self.plan.candidates(Stage::Final, controller))
         });
-        let Stage::Generation(number) = self.stage else {
-            let finalists = ranked.iter().take(self.plan.finalists());
-            let finalists = finalists.map(|tried| tried.contender.options);
-            return [defaults.options].into_iter().chain(finalists).collect();
-        };
-        let parents: Vec<_> = ranked.iter().filter_map(|tried| tried.point).take(PARENTS).collect();
-        let children = self.space.vary(&parents, number, self.plan.generation_size());
-        let field;
-        (self.running, field) = children.into_iter().unzip();
-        field
+        [&self.tried[0]].into_iter().chain(best).map(|tried| tried.contender.options).collect()
+    }
+
+    /// What has been tried of a controller, the best first.
+    fn ranked(&self, controller: ControllerKind) -> Vec<&Tried> {
+        let is_its = |tried: &&Tried| tried.contender.options.controller == controller;
+        let mut ranked: Vec<_> = self.tried.iter().filter(is_its).collect();
+        ranked.sort_by(|a, b| {
+            let [a, b, defaults] = [a, b, &&self.tried[0]].map(|tried| &tried.contender.score);
+            self.goal.compare(a, b, defaults, SEARCH_MARGIN)
+        });
+        ranked
     }
 }

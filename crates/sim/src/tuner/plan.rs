@@ -1,6 +1,6 @@
 //! How much is tried at each stage. It follows from the scenario alone, never from a clock.
 
-use quotapace_core::OptionError;
+use quotapace_core::{ControllerKind, OptionError};
 
 use super::Goal;
 use super::job::Trial;
@@ -28,7 +28,7 @@ pub(super) enum Stage {
 
 pub(super) struct Plan {
     effort: f64,
-    quota_range: f64,
+    goal: Goal,
 }
 
 impl Plan {
@@ -43,19 +43,22 @@ impl Plan {
         }
         // Both the candidates and the trials shrink by this.
         let effort = libm::sqrt(FULL_EFFORT_REQUESTS / requests).clamp(LEAST_EFFORT, 1.0);
-        Ok(Self { effort, quota_range: goal.quota_range })
+        Ok(Self { effort, goal: *goal })
     }
 
-    pub fn opening_size(&self) -> usize {
-        self.scaled(44)
-    }
-
-    pub fn generation_size(&self) -> usize {
-        self.scaled(16)
-    }
-
-    pub fn finalists(&self) -> usize {
-        self.scaled(7)
+    /// How many of a controller's candidates run in a stage: more where it has more to tune.
+    pub fn candidates(&self, stage: Stage, controller: ControllerKind) -> usize {
+        let per_generation = match controller {
+            ControllerKind::Aimd => 12,
+            ControllerKind::Cubic => 8,
+            ControllerKind::Learner => 4,
+        };
+        self.scaled(match stage {
+            Stage::Generation(0) => 2 * per_generation,
+            Stage::Generation(_) => per_generation,
+            Stage::Final => 1 + per_generation / 4,
+            Stage::Confirmation => 1,
+        })
     }
 
     pub fn after_generation(&self, number: u32) -> Stage {
@@ -73,7 +76,7 @@ impl Plan {
             let place = 2.0 * index as f64 / (count - 1) as f64 - 1.0;
             Trial {
                 seed_step: block * SEED_STRIDE + index as u32,
-                quota_per_mille: libm::round(1000.0 * (1.0 + place * self.quota_range)) as u32,
+                quota_per_mille: libm::round(1000.0 * (1.0 + place * self.goal.quota_range)) as u32,
             }
         };
         (0..count).map(trial).collect()
@@ -84,12 +87,8 @@ impl Plan {
         let stages =
             || (0..GENERATIONS).map(Stage::Generation).chain([Stage::Final, Stage::Confirmation]);
         let work = |stage| {
-            let candidates = match stage {
-                Stage::Generation(0) => self.opening_size(),
-                Stage::Generation(_) => self.generation_size(),
-                Stage::Final => self.finalists() + 1,
-                Stage::Confirmation => 2,
-            };
+            let of = |controller| self.candidates(stage, controller);
+            let candidates: usize = self.goal.controllers().map(of).sum();
             (candidates * self.trials(stage).len()) as f64
         };
         let before: f64 = stages().take_while(|&other| other != stage).map(work).sum();

@@ -8,6 +8,7 @@ use super::{Contender, Job, Report, Score};
 const LANES_PER_JOB: usize = 8;
 
 /// Some candidates, each raced in the same trials.
+#[derive(Default)]
 pub(super) struct Round {
     first_id: usize,
     field: Vec<Options>,

@@ -4,23 +4,19 @@ use std::time::Duration;
 
 use quotapace_core::{Aimd, ControllerKind, Cubic, Options};
 use rand::RngExt;
-use rand_chacha::ChaCha8Rng;
 
 use super::Goal;
 use crate::Setup;
 use crate::random::Stream;
 
-const KNOBS: usize = 9;
 /// How far the first variations reach, and how each generation narrows that.
-const FIRST_REACH: f64 = 0.45;
+const FIRST_REACH: f64 = 0.4;
 const NARROWING: f64 = 0.8;
 
-/// A controller, and a position from 0 to 1 for each knob that [`Space::options_at`] reads.
-#[derive(Clone, Copy)]
-pub(super) struct Point {
-    controller: ControllerKind,
-    knobs: [f64; KNOBS],
-}
+const STEADY_LEVELS: [f64; 3] = [0.5, 0.2, 0.04];
+
+/// A position from 0 to 1 for each knob that [`Space::options_at`] reads.
+pub(super) type Point = [f64; 9];
 
 /// Options to race, and the point that they came from if there is one.
 pub(super) type Draft = (Option<Point>, Options);
@@ -28,12 +24,11 @@ pub(super) type Draft = (Option<Point>, Options);
 pub(super) struct Space {
     defaults: Options,
     yours: Options,
-    controllers: Vec<ControllerKind>,
     quota: f64,
     window: f64,
     /// The queue that one instance clears within the goal's wait, if it has one.
     queue_for_goal: Option<f64>,
-    rng: ChaCha8Rng,
+    seed: u64,
 }
 
 impl Space {
@@ -41,75 +36,66 @@ impl Space {
         let scenario = &setup.scenario;
         let yours = Options { enabled: true, ..setup.limiter_options() };
         let defaults = Options { instance_count: yours.instance_count, ..scenario.base_options() };
-        let allowed = |kind: &ControllerKind| !goal.dotnet_only || *kind != ControllerKind::Learner;
         let per_sec = scenario.quota / 60.0 / scenario.mean_cost() / f64::from(scenario.instances);
         Self {
             defaults,
             yours: if yours.validate().is_ok() { yours } else { defaults },
-            controllers: ControllerKind::ALL.iter().copied().filter(allowed).collect(),
             quota: scenario.quota,
             window: scenario.api.window,
             queue_for_goal: goal.max_wait_s.map(|secs| secs * per_sec),
-            rng: Stream::Search.open(scenario.seed),
+            seed: scenario.seed,
         }
     }
 
     /// The defaults, and then the user's options under each controller.
-    pub fn known_options(&self) -> Vec<Options> {
-        let yours = self.controllers.iter().map(|&controller| Options { controller, ..self.yours });
+    pub fn known_options(&self, goal: &Goal) -> Vec<Options> {
+        let yours = goal.controllers().map(|controller| Options { controller, ..self.yours });
         let others = yours.filter(|options| *options != self.defaults);
         [self.defaults].into_iter().chain(others).collect()
     }
 
-    /// Points from all over the space, with the controllers in turn.
-    pub fn opening(&mut self, count: usize) -> Vec<Draft> {
+    /// Points near `parents`, which come best first, or from all over the space if there are none.
+    pub fn drafts(
+        &self,
+        controller: ControllerKind,
+        parents: &[Point],
+        generation: u32,
+        count: usize,
+    ) -> Vec<Draft> {
+        let mut rng = Stream::Search { controller, generation }.open(self.seed);
+        let reach = FIRST_REACH * libm::pow(NARROWING, f64::from(generation));
         let draft = |index: usize| {
-            let controller = self.controllers[index % self.controllers.len()];
-            let knobs = std::array::from_fn(|_| self.rng.random());
-            self.draft(Point { controller, knobs })
-        };
-        (0..count).map(draft).collect()
-    }
-
-    /// Points near `parents`, which come best first. The better ones get more children.
-    pub fn vary(&mut self, parents: &[Point], generation: u32, count: usize) -> Vec<Draft> {
-        if parents.is_empty() {
-            return self.opening(count);
-        }
-        let reach = FIRST_REACH * libm::pow(NARROWING, f64::from(generation - 1));
-        let draft = |index: usize| {
-            let mut child = parents[index * index * parents.len() / (count * count)];
-            for knob in &mut child.knobs {
-                if self.rng.random() {
-                    let step = self.rng.random::<f64>() - self.rng.random::<f64>();
-                    *knob = (*knob + reach * step).clamp(0.0, 1.0);
-                }
-            }
-            self.draft(child)
+            // The better parents get more children.
+            let point = match parents.get(index * index * parents.len() / (count * count)) {
+                None if index < STEADY_LEVELS.len() => steady(STEADY_LEVELS[index]),
+                None => std::array::from_fn(|_| rng.random()),
+                Some(parent) => parent.map(|knob| {
+                    let step = rng.random::<f64>() - rng.random::<f64>();
+                    (knob + reach * step).clamp(0.0, 1.0)
+                }),
+            };
+            self.draft(controller, point)
         };
         (0..count).map(draft).collect()
     }
 
     /// Where the core refuses a point's options, the user's stand in.
-    fn draft(&self, point: Point) -> Draft {
-        let options = self.options_at(point);
+    fn draft(&self, controller: ControllerKind, point: Point) -> Draft {
+        let options = self.options_at(controller, point);
         match options.validate() {
             Ok(()) => (Some(point), options),
-            Err(_) => (None, Options { controller: point.controller, ..self.yours }),
+            Err(_) => (None, Options { controller, ..self.yours }),
         }
     }
 
-    fn options_at(&self, Point { controller, knobs }: Point) -> Options {
-        let [ceiling, start, burst, queue, cooldown, pause, cut, growth, interval] = knobs;
-        // Ceilings near the quota are the likeliest, so they get most of the knob's travel.
-        let off_centre = 2.0 * ceiling - 1.0;
-        let max = self.quota * (1.05 + 0.1 * off_centre + 0.65 * libm::pow(off_centre, 5.0));
-        let max = rounded(max, 3);
+    fn options_at(&self, controller: ControllerKind, point: Point) -> Options {
+        let [ceiling, start, burst, queue, cooldown, pause, cut, growth, interval] = point;
+        let max = rounded(self.quota * 1.1 * near_one(ceiling), 3);
         let min = self.yours.min_units_per_minute.min(rounded(max / 4.0, 2));
         let mut options = Options {
             controller,
             max_units_per_minute: max,
-            initial_units_per_minute: rounded(max * (0.6 + 0.4 * start), 3).min(max),
+            initial_units_per_minute: rounded(self.quota * near_one(start), 3).min(max),
             min_units_per_minute: min,
             burst: secs(between(0.005, 0.5, burst) * self.window.min(120.0)),
             ..self.yours
@@ -134,6 +120,19 @@ impl Space {
         }
         options
     }
+}
+
+/// From a quarter to nearly two. Rates near the quota are the likeliest, so they get most of the
+/// knob's travel.
+fn near_one(knob: f64) -> f64 {
+    let off_centre = 2.0 * knob - 1.0;
+    1.0 + 0.15 * off_centre + 0.6 * libm::pow(off_centre, 5.0)
+}
+
+/// Starts at `level` and holds it: a long pause, a shallow cut and a slow climb. That suits a
+/// quota which is roughly known, and chance seldom gets so many knobs right at once.
+fn steady(level: f64) -> Point {
+    [level, level, 0.5, 0.6, 0.5, 0.8, 0.2, 0.2, 0.5]
 }
 
 /// From `low` to `high` on a logarithmic scale.
