@@ -58,23 +58,22 @@ struct Line {
 impl Header {
     /// Looks through the start of a file.
     pub fn find(head: &[u8]) -> Result<Self, TraceError> {
-        if head.contains(&0) {
-            return Err(TraceError::of_file(
-                "the file is not plain text: unpack it, or save it as CSV in UTF-8",
-            ));
-        }
         let splits = DELIMITERS.map(|delimiter| (delimiter, lines(head, delimiter)));
         // A title may mention a time too, but only the header has a time right below it.
         let headers = splits.iter().flat_map(|(delimiter, lines)| {
             lines.iter().enumerate().filter_map(move |(index, line)| {
-                let times = time_columns(&line.cells);
-                let below = lines.get(index + 1).and_then(|next| next.cells.get(*times.first()?));
-                let heads_times = below.is_some_and(|cell| looks_like_time(cell));
-                let merit = (heads_times, line.cells.len(), std::cmp::Reverse(line.row));
-                (!times.is_empty()).then_some((merit, *delimiter, line))
+                let time = *time_columns(&line.cells).first()?;
+                let below = lines.get(index + 1).and_then(|next| next.cells.get(time));
+                let merit = (below.is_some_and(|cell| looks_like_time(cell)), line.cells.len());
+                // A header that comes again further down counts from where it first stood.
+                Some((merit, *delimiter, lines.iter().find(|first| first.cells == line.cells)?))
             })
         });
         match headers.max_by_key(|(merit, ..)| *merit) {
+            Some(((true, _), delimiter, line)) => Self::of_line(delimiter, line),
+            _ if head.contains(&0) => Err(TraceError::of_file(
+                "the file is not plain text: unpack it, or save it as CSV in UTF-8",
+            )),
             Some((_, delimiter, line)) => Self::of_line(delimiter, line),
             None => Self::without_names(&splits[DELIMITERS.len() - 1].1),
         }
@@ -151,8 +150,9 @@ fn looks_like_time(cell: &str) -> bool {
 }
 
 fn time_columns(cells: &[String]) -> Vec<usize> {
+    let is_unsplit = matches!(cells, [cell] if cell.bytes().any(|byte| DELIMITERS.contains(&byte)));
     // A row of data may hold such a word as well, as in a path /time.
-    if cells.iter().any(|cell| cell.contains(':') && looks_like_time(cell)) {
+    if is_unsplit || cells.iter().any(|cell| cell.contains(':') && looks_like_time(cell)) {
         return Vec::new();
     }
     best_columns(cells, |cell| {

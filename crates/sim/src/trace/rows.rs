@@ -48,7 +48,9 @@ impl Rows {
         if record.row > self.header.row {
             let Err(cause) = self.add_request(record) else { return Ok(()) };
             let names = self.header.names.iter().map(String::as_str);
-            if !record.cell(0).starts_with('#') && !record.cells().eq(names) {
+            // Not a spreadsheet's #VALUE!, which stands for a lost request.
+            let is_comment = record.cell(0).split(' ').next() == Some("#");
+            if !is_comment && !record.cells().eq(names) {
                 return Err(TraceError::in_row(record.row, cause));
             }
         }
