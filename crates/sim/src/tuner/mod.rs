@@ -40,8 +40,10 @@ use space::{Point, Space};
 
 /// How many of a controller's best candidates the next generation varies.
 const PARENTS: usize = 3;
-/// The best of many candidates was partly lucky, so the search keeps this far inside the goal.
-const SEARCH_MARGIN: f64 = 0.85;
+/// A few trials tell only roughly whether a candidate keeps the goal's bounds, so the search
+/// follows the best under each of these multiples of them, and leaves the verdict to the final.
+const SEARCH_MARGINS: [f64; 3] = [0.9, 1.1, 0.75];
+/// The winner was partly lucky, so it must keep this far inside the bounds.
 const FINAL_MARGIN: f64 = 0.9;
 
 /// A search in progress.
@@ -146,8 +148,8 @@ impl Tuner {
     fn next_generation(&mut self, number: u32) -> Vec<Options> {
         let mut drafts = Vec::new();
         for controller in self.goal.controllers() {
-            let ranked = self.ranked(controller).into_iter();
-            let parents: Vec<_> = ranked.filter_map(|tried| tried.point).take(PARENTS).collect();
+            let points = self.best(controller).filter_map(|tried| tried.point);
+            let parents: Vec<_> = points.take(PARENTS).collect();
             let count = self.plan.candidates(Stage::Generation(number), controller);
             drafts.extend(self.space.drafts(controller, &parents, number, count));
         }
@@ -157,19 +159,22 @@ impl Tuner {
 
     fn finalists(&self) -> Vec<Options> {
         let best = self.goal.controllers().flat_map(|controller| {
-            self.ranked(controller).into_iter().take(self.plan.candidates(Stage::Final, controller))
+            self.best(controller).take(self.plan.candidates(Stage::Final, controller))
         });
         [&self.tried[0]].into_iter().chain(best).map(|tried| tried.contender.options).collect()
     }
 
-    /// What has been tried of a controller, the best first.
-    fn ranked(&self, controller: ControllerKind) -> Vec<&Tried> {
+    /// A controller's best candidates so far, for each of the [`SEARCH_MARGINS`] in turn.
+    fn best(&self, controller: ControllerKind) -> impl Iterator<Item = &Tried> {
         let is_its = |tried: &&Tried| tried.contender.options.controller == controller;
-        let mut ranked: Vec<_> = self.tried.iter().filter(is_its).collect();
-        ranked.sort_by(|a, b| {
-            let [a, b, defaults] = [a, b, &&self.tried[0]].map(|tried| &tried.contender.score);
-            self.goal.compare(a, b, defaults, SEARCH_MARGIN)
-        });
-        ranked
+        let mut left: Vec<_> = self.tried.iter().filter(is_its).collect();
+        SEARCH_MARGINS.iter().cycle().map_while(move |&margin| {
+            let best = (0..left.len()).min_by(|&a, &b| {
+                let [a, b, defaults] =
+                    [left[a], left[b], &self.tried[0]].map(|tried| &tried.contender.score);
+                self.goal.compare(a, b, defaults, margin)
+            })?;
+            Some(left.remove(best))
+        })
     }
 }

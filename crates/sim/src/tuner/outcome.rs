@@ -5,8 +5,8 @@ use super::{Goal, Score};
 use crate::Mode;
 use crate::figures::{grouped, percent, seconds};
 
-/// A smaller gain in throughput is not worth a change of settings.
-const WORTHWHILE_GAIN: f64 = 1.005;
+/// Throughputs closer than this count as the same.
+const NOTICEABLE: f64 = 1.005;
 
 /// What a search found.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,7 +29,7 @@ pub struct Outcome {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
-    /// The pick meets the goal, and the defaults miss it or are slower.
+    /// The pick meets the goal, and the defaults miss it or do worse.
     Met,
     /// The defaults meet the goal and nothing found does better, so they are the pick.
     DefaultsAsGood,
@@ -69,10 +69,9 @@ impl Outcome {
         races: usize,
     ) -> Self {
         let meets = |contender: &Contender| goal.is_met(&contender.score, &defaults.score);
-        let is_faster = best.score.throughput > WORTHWHILE_GAIN * defaults.score.throughput;
         let (verdict, pick) = match (meets(&best), meets(&defaults)) {
             (true, false) => (Verdict::Met, best),
-            (true, true) if is_faster => (Verdict::Met, best),
+            (true, true) if is_worth_a_change(&best.score, &defaults.score) => (Verdict::Met, best),
             (_, true) => (Verdict::DefaultsAsGood, defaults),
             (false, false) => (Verdict::NotMet, best),
         };
@@ -85,6 +84,13 @@ impl Outcome {
             candidates: candidates(goal, &tried),
         }
     }
+}
+
+/// Faster, or as fast with less than half the throttles.
+fn is_worth_a_change(best: &Score, defaults: &Score) -> bool {
+    let is_gentler = 2.0 * best.throttled + 1.0 < defaults.throttled;
+    best.throughput > NOTICEABLE * defaults.throughput
+        || (is_gentler && NOTICEABLE * best.throughput >= defaults.throughput)
 }
 
 fn candidates(goal: &Goal, tried: &[Contender]) -> Vec<Candidate> {

@@ -49,14 +49,14 @@ impl Plan {
     /// How many of a controller's candidates run in a stage: more where it has more to tune.
     pub fn candidates(&self, stage: Stage, controller: ControllerKind) -> usize {
         let per_generation = match controller {
-            ControllerKind::Aimd => 12,
-            ControllerKind::Cubic => 8,
+            ControllerKind::Aimd => 14,
+            ControllerKind::Cubic => 6,
             ControllerKind::Learner => 4,
         };
         self.scaled(match stage {
             Stage::Generation(0) => 2 * per_generation,
             Stage::Generation(_) => per_generation,
-            Stage::Final => 1 + per_generation / 4,
+            Stage::Final => per_generation / 2,
             Stage::Confirmation => 1,
         })
     }

@@ -10,7 +10,7 @@ use crate::Setup;
 use crate::random::Stream;
 
 /// How far the first variations reach, and how each generation narrows that.
-const FIRST_REACH: f64 = 0.4;
+const FIRST_REACH: f64 = 0.35;
 const NARROWING: f64 = 0.8;
 
 const STEADY_LEVELS: [f64; 3] = [0.5, 0.2, 0.04];
@@ -35,7 +35,11 @@ impl Space {
     pub fn new(setup: &Setup, goal: &Goal) -> Self {
         let scenario = &setup.scenario;
         let yours = Options { enabled: true, ..setup.limiter_options() };
-        let defaults = Options { instance_count: yours.instance_count, ..scenario.base_options() };
+        let base = Options { instance_count: yours.instance_count, ..scenario.base_options() };
+        // What is never tuned stays the user's, even if the defaults win.
+        let Options { max_wait, max_request_units, .. } = yours;
+        let kept = Options { max_wait, max_request_units, ..base };
+        let defaults = if kept.validate().is_ok() { kept } else { base };
         let per_sec = scenario.quota / 60.0 / scenario.mean_cost() / f64::from(scenario.instances);
         Self {
             defaults,
