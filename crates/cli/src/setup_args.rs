@@ -29,6 +29,10 @@ pub struct SetupArgs {
 }
 
 impl SetupArgs {
+    pub fn sets_instances(&self) -> bool {
+        self.scenario.has("instances")
+    }
+
     pub fn setup(&self) -> anyhow::Result<Setup> {
         let mut setup = Setup::default();
         if let Some(url) = &self.link {
@@ -43,7 +47,7 @@ impl SetupArgs {
         self.scenario.set(&mut setup)?;
         if let Some(path) = &self.settings {
             let (name, mut loaded) = settings_file::load(path, self.name.as_deref())?;
-            loaded.states_instance_count &= !self.scenario.has("instances");
+            loaded.states_instance_count &= !self.sets_instances();
             setup.set_name(&name)?;
             setup.import(&loaded)?;
         }

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use indicatif::{ProgressBar, ProgressStyle};
+use quotapace_core::Options;
 use quotapace_core::options::FIELDS;
 use quotapace_sim::tuner::{Goal, Outcome, Score, Tuner, Verdict};
 use quotapace_sim::{Scenario, link};
@@ -31,6 +32,9 @@ pub struct Args {
     /// The settings file to write. If it exists, only this limiter's section is replaced
     #[arg(long, short, value_name = "FILE", default_value = "appsettings.json")]
     out: PathBuf,
+    /// Also replace that section's options which are not tuned, such as MaxWait
+    #[arg(long)]
+    force: bool,
     /// Print JSON, with every candidate, instead of tables
     #[arg(long)]
     json: bool,
@@ -41,9 +45,16 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let goal = args.goal()?;
     let mut setup = args.setup.setup()?;
-    Target::open(&args.out)?.check(&setup)?;
+    let target = Target::open(&args.out)?;
+    target.check(&setup)?;
+    if !args.force {
+        let count = (!args.setup.sets_instances()).then_some("InstanceCount");
+        let untuned = ["Enabled", "MaxWait", "MaxRequestUnits"].into_iter().chain(count);
+        target.check_keeps(&setup, untuned)?;
+    }
     let outcome = search(Tuner::new(&setup, goal)?, &setup.scenario);
-    setup.adopt(outcome.pick.options);
+    // Whether the limiter is switched on is not the tuner's to decide.
+    setup.adopt(Options { enabled: setup.options.enabled, ..outcome.pick.options });
     let is_met = outcome.verdict != Verdict::NotMet;
     if is_met {
         // Opened anew, since the file may have been edited during the search.

@@ -41,6 +41,33 @@ impl Target {
         self.draft(setup).map(drop)
     }
 
+    /// Fails if writing would change an option that the file sets and the tuner does not tune.
+    pub fn check_keeps(
+        &self,
+        setup: &Setup,
+        untuned: impl Iterator<Item = &'static str>,
+    ) -> anyhow::Result<()> {
+        let defaults = Options::default();
+        let old = Settings::parse(&self.text).and_then(|file| file.limiter(&setup.name, defaults));
+        // A new file or an invalid section holds nothing that a limiter runs on.
+        let Ok(old) = old else { return Ok(()) };
+        for field in untuned.filter_map(Field::named) {
+            let (was, will_be) = (field.get(&old.options), field.get(&setup.limiter_options()));
+            let is_stated = was != field.get(&defaults)
+                || (field.key == "InstanceCount" && old.states_instance_count);
+            let path = self.path.display();
+            ensure!(
+                !is_stated || was == will_be,
+                "{path} sets {} to {}, but this run has {}: add --settings {path} to tune from the \
+                 file's options, or --force to replace them",
+                field.key,
+                was.with_unit(),
+                will_be.with_unit()
+            );
+        }
+        Ok(())
+    }
+
     /// Replaces the file in one step, so that no reader sees half of it.
     pub fn write(&self, setup: &Setup) -> anyhow::Result<()> {
         self.draft(setup)?.persist(&self.path).with_context(|| self.path.display().to_string())?;
@@ -118,7 +145,11 @@ fn update_options(object: &CstObject, prefix: &str, section: &str, wanted: &mut 
                 None => property.remove(),
             }
         } else if let Some(inner) = property.object_value() {
+            let was_filled = !inner.properties().is_empty();
             update_options(&inner, &format!("{path}:"), section, wanted);
+            if path.starts_with(section) && was_filled && inner.properties().is_empty() {
+                property.remove();
+            }
         }
     }
 }
