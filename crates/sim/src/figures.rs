@@ -31,3 +31,14 @@ pub fn clock(secs: f64) -> String {
         hours => format!("{hours}:{:02}:{:02}", secs % 3600 / 60, secs % 60),
     }
 }
+
+/// A number for an axis: `2.5`, `3,000`, `40k`, `1.5M`.
+pub fn compact(value: f64) -> String {
+    let (scaled, suffix) = match value.abs() {
+        1e6.. => (value / 1e6, "M"),
+        1e4.. => (value / 1e3, "k"),
+        100.0.. => return grouped(value),
+        _ => (value, ""),
+    };
+    format!("{}{suffix}", libm::round(scaled * 10.0) / 10.0)
+}

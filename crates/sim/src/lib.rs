@@ -30,6 +30,7 @@ mod spread;
 pub mod table;
 pub mod trace;
 pub mod tuner;
+pub mod verdict;
 mod world;
 
 pub use entrant::{Entrant, Mode};

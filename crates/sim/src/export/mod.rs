@@ -29,6 +29,18 @@ pub enum Format {
 }
 
 impl Format {
+    /// Every form.
+    pub const ALL: [Self; 3] = [Self::Json, Self::Rust, Self::CSharp];
+
+    /// Its name for people.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Json => "appsettings.json",
+            Self::Rust => "Rust",
+            Self::CSharp => "C#",
+        }
+    }
+
     /// The setup's limiter in this form.
     pub fn export(self, setup: &Setup) -> String {
         match self {

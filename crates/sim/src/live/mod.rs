@@ -74,8 +74,8 @@ pub struct InstanceState {
     pub queued: u32,
     /// How full its bucket is, from 0 to 1.
     pub bucket_level: f64,
-    /// Its rate, in units per minute.
-    pub rate: f64,
+    /// Its rate, in units per minute; `None` where nothing limits.
+    pub rate: Option<f64>,
     /// The seconds left of its pause.
     pub pause_left: Option<f64>,
 }
@@ -173,10 +173,11 @@ impl Live {
 
     /// Each instance's limiter.
     pub fn instances(&self) -> impl ExactSizeIterator<Item = InstanceState> {
-        self.lane.limiters.iter().map(|limiter| InstanceState {
+        let limits = self.lane.rate().is_some();
+        self.lane.limiters.iter().map(move |limiter| InstanceState {
             queued: limiter.queue_len(),
             bucket_level: (limiter.tokens(self.now) / limiter.capacity()).max(0.0),
-            rate: limiter.rate(),
+            rate: limits.then(|| limiter.rate()),
             pause_left: limiter.paused_until(self.now).map(|end| end.secs_since(self.now)),
         })
     }
@@ -205,7 +206,7 @@ impl Live {
             second,
             rates: self.lane.rate().map(|_| rates.collect()).unwrap_or_default(),
             estimate: self.lane.estimate(),
-            limit: if conditions.down_until.is_some() { 0.0 } else { conditions.limit },
+            limit: conditions.accepting(),
             used: (tally.accepted_units - minute_ago.map_or(0, |then| then.accepted_total)) as f64,
             throttles: tally.throttled - self.history.back().map_or(0, |last| last.throttled_total),
             accepted_total: tally.accepted_units,

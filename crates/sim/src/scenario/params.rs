@@ -102,7 +102,7 @@ pub static PARAMS: &[Param] = &[
     Param {
         name: "api",
         key: "api",
-        label: "The API counts in a",
+        label: "Kind of limit",
         help: "How the API counts its quota.",
         input: Input::Choice(|| titles(ApiKind::CHOICES)),
         get: |s| key_of(ApiKind::CHOICES, s.api.kind),

@@ -16,6 +16,11 @@ pub struct Conditions {
 }
 
 impl Conditions {
+    /// The rate that the API accepts: its limit, or nothing during an outage.
+    pub fn accepting(&self) -> f64 {
+        if self.down_until.is_some() { 0.0 } else { self.limit }
+    }
+
     /// The demand of all instances together.
     pub fn total_demand(&self) -> f64 {
         self.demand * f64::from(self.instances)

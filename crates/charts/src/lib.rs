@@ -1,0 +1,11 @@
+//! The page's charts, drawn on any plotters backend so that the CLI writes the same ones as SVG.
+
+pub mod live;
+mod palette;
+mod plot;
+pub mod race;
+mod sheet;
+pub mod trade_off;
+
+pub use palette::Palette;
+pub use sheet::{Drawn, Point, Sheet};

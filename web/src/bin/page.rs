@@ -1,0 +1,5 @@
+//! The page's wasm module.
+
+fn main() {
+    quotapace_web::start();
+}

@@ -1,0 +1,59 @@
+use plotters_canvas::CanvasBackend;
+use quotapace_charts::{Drawn, Palette, Sheet};
+use wasm_bindgen::prelude::*;
+use web_sys::HtmlCanvasElement;
+
+use super::{El, document, files, matches_media, window};
+
+/// What changes every chart, whatever it shows.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Look {
+    pub palette: &'static Palette,
+    pixel_ratio: f64,
+    page_width: i32,
+    fonts_loaded: bool,
+}
+
+impl Look {
+    pub fn current() -> Self {
+        let dark = matches_media("(prefers-color-scheme: dark)");
+        Self {
+            palette: if dark { &Palette::DARK } else { &Palette::LIGHT },
+            pixel_ratio: window().device_pixel_ratio(),
+            page_width: El::root().client_width(),
+            fonts_loaded: document().fonts().status() == web_sys::FontFaceSetLoadStatus::Loaded,
+        }
+    }
+}
+
+/// A canvas with one pixel for each of the screen's.
+pub struct Canvas(pub El);
+
+impl Canvas {
+    pub fn draw<T>(
+        &self,
+        look: &Look,
+        chart: impl FnOnce(&Sheet<CanvasBackend>) -> Drawn<T, CanvasBackend>,
+    ) -> T {
+        let canvas: &HtmlCanvasElement = self.0.unchecked_ref();
+        let rect = canvas.get_bounding_client_rect();
+        let [width, height] =
+            [rect.width(), rect.height()].map(|css| (css * look.pixel_ratio).round() as u32);
+        if (canvas.width(), canvas.height()) != (width, height) {
+            canvas.set_width(width);
+            canvas.set_height(height);
+        }
+        let backend =
+            CanvasBackend::with_canvas_object(canvas.clone()).expect("a canvas has a 2D context");
+        let drawn =
+            Sheet::new(backend, look.pixel_ratio, look.palette).and_then(|sheet| chart(&sheet));
+        drawn.expect("a canvas takes any shape")
+    }
+
+    pub fn save_as(&self, file_name: &str) {
+        files::save(
+            file_name,
+            &self.0.unchecked_ref::<HtmlCanvasElement>().to_data_url().unwrap_throw(),
+        );
+    }
+}

@@ -1,0 +1,61 @@
+//! The race as bars.
+
+use quotapace_sim::figures::{clock, compact, grouped, percent};
+use quotapace_sim::verdict;
+
+use crate::browser::El;
+use crate::state::Finished;
+
+pub struct Lanes {
+    list: El,
+    rows: Vec<El>,
+}
+
+impl Lanes {
+    pub fn new() -> Self {
+        Self { list: El::get("#lanes"), rows: Vec::new() }
+    }
+
+    /// Shows the result, or the standings at the second `replay`.
+    pub fn render(&mut self, finished: &Finished, replay: Option<f64>) {
+        let lanes = finished.race.lanes();
+        self.list.fit_rows(&mut self.rows, lanes.len(), "lane", |row| row);
+        let finals = lanes.clone().filter_map(|(_, samples)| samples.last());
+        let most_throttled = finals.map(|sample| sample.throttled).max().unwrap_or(0).max(1);
+        let winner = verdict::winner(&finished.results).filter(|_| replay.is_none());
+
+        for (index, (row, (entrant, samples))) in self.rows.iter().zip(lanes).enumerate() {
+            let at = |secs: f64| {
+                let passed = samples.partition_point(|sample| f64::from(sample.second) <= secs);
+                samples[..passed].last().copied().unwrap_or_default()
+            };
+            let (now, end) = (at(replay.unwrap_or(f64::INFINITY)), at(f64::INFINITY));
+            let results = &finished.results[index];
+            let used = (1.0 - results.unused) * now.accepted_units as f64
+                / end.accepted_units.max(1) as f64;
+            let work = match results.done_s.filter(|_| now.accepted_units == end.accepted_units) {
+                Some(secs) => format!("done at {}", clock(secs.ceil())),
+                None => format!("{} units", compact_total(now.accepted_units)),
+            };
+
+            row.set_attr("data-lane", entrant.key());
+            row.set_class("winner", winner == Some(index));
+            row.find(".lane-name b").set_text(entrant.title());
+            row.find(".lane-name em").show(winner == Some(index));
+            let summary = if entrant.yours { entrant.mode.title() } else { entrant.mode.summary() };
+            row.find(".lane-name small").set_text(summary);
+            row.find(".lane-bar .track").set_fill(used);
+            row.find(".lane-bar b").set_text(&percent(used, 0));
+            row.find(".lane-bar small").set_text(&work);
+            row.find(".lane-throttled b").set_text(&grouped(now.throttled as f64));
+            row.find(".lane-throttled .track")
+                .set_fill((now.throttled as f64).ln_1p() / (most_throttled as f64).ln_1p());
+            row.find(".lane-lost b").set_text(&grouped(now.lost as f64));
+        }
+    }
+}
+
+/// Every digit, for as long as they fit beside a bar.
+fn compact_total(units: u64) -> String {
+    if units < 1_000_000 { grouped(units as f64) } else { compact(units as f64) }
+}

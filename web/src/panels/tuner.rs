@@ -1,0 +1,80 @@
+//! The tuner's goal, progress and outcome.
+
+use quotapace_charts::trade_off;
+use quotapace_core::options::FIELDS;
+use quotapace_sim::Mode;
+use quotapace_sim::tuner::{Outcome, Score};
+use web_sys::Event;
+
+use super::Drawn;
+use super::table::{add_row, start_table};
+use crate::browser::{Canvas, El, Inbox, Look};
+use crate::state::{GoalText, Model, Msg, Phase};
+
+pub struct TunerPanel {
+    pub canvas: Canvas,
+    root: El,
+    drawn: Drawn<(u64, Look, bool)>,
+}
+
+impl TunerPanel {
+    pub fn new(inbox: &Inbox) -> Self {
+        El::get("#goal").on("submit", inbox, |event: Event| {
+            event.prevent_default();
+            let [max_throttled, max_wait, quota_range] =
+                ["#max-throttled", "#max-wait", "#quota-range"]
+                    .map(|id| El::get(id).input().value());
+            let dotnet_only = El::get("#dotnet-only").input().checked();
+            Some(Msg::Tune(GoalText { max_throttled, max_wait, quota_range, dotnet_only }))
+        });
+        Self {
+            canvas: Canvas(El::get("#trade-off-chart")),
+            root: El::get("#tuner"),
+            drawn: Drawn::default(),
+        }
+    }
+
+    pub fn render(&mut self, model: &Model, look: &Look) {
+        // A canvas in a closed panel has no size to draw at.
+        let open = self.root.has_attribute("open");
+        if !self.drawn.differs((model.revision, *look, open)) || !open {
+            return;
+        }
+        let (progress, error) = match &model.tuner.phase {
+            Phase::Searching(done) => (Some(*done), None),
+            Phase::Failed(cause) => (None, Some(cause.as_str())),
+            Phase::Idle | Phase::Found(_) => (None, None),
+        };
+        self.root.find("progress").set_progress(progress);
+        self.root.find("[data-action=cancel-tuner]").show(progress.is_some());
+        self.root.find(".error").set_text_or_hide(error);
+        self.root.find("#tuned").show(model.tuner.outcome().is_some());
+        if let Some(outcome) = model.tuner.outcome() {
+            self.render_outcome(outcome);
+            self.root
+                .find("#tuned-outdated")
+                .show(model.tuner.scenario != model.form.setup().scenario);
+            self.canvas.draw(look, |sheet| trade_off::draw(sheet, outcome));
+        }
+    }
+
+    fn render_outcome(&self, Outcome { sentence, pick, defaults, .. }: &Outcome) {
+        self.root.find("#tuned-sentence").set_text(sentence);
+        let (head, body) = start_table(&self.root.find("table"), "On fresh seeds");
+        for title in Score::TITLES {
+            head.add_text("th", title);
+        }
+        for (title, contender) in [("The pick", pick), ("The defaults", defaults)] {
+            let row = add_row(&body, title, Mode::Adaptive(contender.options.controller).key());
+            for text in contender.score.texts() {
+                row.add_text("td", &text);
+            }
+        }
+        let changes =
+            FIELDS.iter().filter(|field| field.get(&pick.options) != field.get(&defaults.options));
+        let lines: Vec<_> = changes
+            .map(|field| format!("{} = {}", field.key, field.get(&pick.options).with_unit()))
+            .collect();
+        self.root.find("#tuned-changes").set_lines(&lines);
+    }
+}

@@ -1,0 +1,104 @@
+use quotapace_sim::export::Format;
+use quotapace_sim::tuner::Tuner;
+
+use super::trace::Chunks;
+use super::{GoalText, Phase};
+
+/// Something that the user or the browser did.
+pub enum Msg {
+    /// A control has a new value. The key is a parameter's name, an option's key, `mode` or `name`.
+    Edit {
+        key: String,
+        text: String,
+    },
+    /// The same from a keystroke, which waits a moment for the next one.
+    Type {
+        key: String,
+        text: String,
+    },
+    ResetOption(String),
+    ResetOptions,
+    OpenLink(String),
+    DismissLinkProblems,
+    CopyLink,
+    RunRace,
+    ShowResult,
+    Spread(bool),
+    SaveResults,
+    TogglePlay,
+    ResetLive,
+    QuotaDrop,
+    Speed(u32),
+    SelectMark(Option<u64>),
+    KeepChanges,
+    AddEvent,
+    OwnStory,
+    /// A request log's name, and its text or why that could not be read.
+    OpenTrace(String, Result<Chunks, String>),
+    RemoveTrace,
+    Tune(GoalText),
+    TunerNews(Phase),
+    CancelTuner,
+    ApplyPick,
+    ExportFormat(Format),
+    CopyExport,
+    /// A settings file's text, or why it could not be read.
+    Import(Result<String, String>),
+    SaveChart(Chart),
+    Toast(String),
+    /// Nothing changed, but a control that had the focus may need its value back.
+    Refresh,
+}
+
+/// A chart on the page.
+#[derive(Clone, Copy)]
+pub enum Chart {
+    Race,
+    Live,
+    TradeOff,
+}
+
+/// What the browser must do after an update.
+pub enum Effect {
+    /// Copy the page's address with this fragment.
+    CopyLink {
+        fragment: String,
+        done: &'static str,
+    },
+    Copy {
+        text: String,
+        done: &'static str,
+    },
+    RevealResult,
+    SaveChart(Chart),
+    SaveCsv(String),
+    Search(Box<Tuner>),
+}
+
+impl Msg {
+    /// The message of a button with this `data-action`.
+    pub fn of_action(action: &str) -> Option<Self> {
+        Some(match action {
+            "reset-options" => Self::ResetOptions,
+            "dismiss-link-problems" => Self::DismissLinkProblems,
+            "copy-link" => Self::CopyLink,
+            "run-race" => Self::RunRace,
+            "show-result" => Self::ShowResult,
+            "save-results" => Self::SaveResults,
+            "play" => Self::TogglePlay,
+            "reset-live" => Self::ResetLive,
+            "quota-drop" => Self::QuotaDrop,
+            "keep-changes" => Self::KeepChanges,
+            "add-event" => Self::AddEvent,
+            "own-story" => Self::OwnStory,
+            "remove-trace" => Self::RemoveTrace,
+            "cancel-tuner" => Self::CancelTuner,
+            "apply-pick" => Self::ApplyPick,
+            "copy-export" => Self::CopyExport,
+            "save-race-chart" => Self::SaveChart(Chart::Race),
+            "save-live-chart" => Self::SaveChart(Chart::Live),
+            "save-trade-off-chart" => Self::SaveChart(Chart::TradeOff),
+            _ => return None,
+        })
+    }
+}

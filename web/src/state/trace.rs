@@ -1,0 +1,74 @@
+//! A request log, read over as many frames as it needs.
+
+use quotapace_sim::trace::{Reader, Reading, TraceError};
+
+use super::Form;
+
+/// A file's text in pieces, each with the part of the file that has been read by its end.
+pub type Chunks = Box<dyn Iterator<Item = (String, f64)>>;
+
+#[derive(Default)]
+pub struct TraceState {
+    loading: Option<Loading>,
+    /// What was understood of the file that is replayed.
+    pub summary: Vec<(&'static str, String)>,
+    pub error: Option<String>,
+}
+
+struct Loading {
+    name: String,
+    chunks: Chunks,
+    reader: Reader,
+    progress: f64,
+}
+
+impl TraceState {
+    pub fn open(&mut self, name: String, chunks: Result<Chunks, String>) {
+        (self.loading, self.error) = match chunks {
+            Ok(chunks) => {
+                (Some(Loading { name, chunks, reader: Reader::default(), progress: 0.0 }), None)
+            }
+            Err(cause) => (None, Some(refusal(&name, &cause))),
+        };
+    }
+
+    pub fn progress(&self) -> Option<f64> {
+        self.loading.as_ref().map(|loading| loading.progress)
+    }
+
+    /// The file's name and its reading, in the frame where that ends.
+    pub fn tick(
+        &mut self,
+        has_time: &dyn Fn() -> bool,
+    ) -> Option<(String, Result<Reading, TraceError>)> {
+        let mut loading = self.loading.take()?;
+        for (chunk, progress) in &mut loading.chunks {
+            loading.progress = progress;
+            if let Err(error) = loading.reader.feed(chunk.as_bytes()) {
+                return Some((loading.name, Err(error)));
+            }
+            if !has_time() {
+                self.loading = Some(loading);
+                return None;
+            }
+        }
+        Some((loading.name, loading.reader.finish()))
+    }
+
+    /// A file that cannot be replayed leaves the earlier one in place.
+    pub fn adopt(&mut self, form: &mut Form, name: String, reading: Result<Reading, TraceError>) {
+        let adopted =
+            reading.map_err(|error| error.to_string()).and_then(|Reading { trace, summary }| {
+                let replay = form.adjust(|setup| setup.set_trace(trace));
+                replay.map(|()| summary).map_err(|error| error.to_string())
+            });
+        match adopted {
+            Ok(summary) => self.summary = [("File", name)].into_iter().chain(summary).collect(),
+            Err(cause) => self.error = Some(refusal(&name, &cause)),
+        }
+    }
+}
+
+fn refusal(name: &str, cause: &str) -> String {
+    format!("{name} was not loaded: {cause}.")
+}
