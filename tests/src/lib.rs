@@ -1,9 +1,12 @@
 //! Real servers and processes, for the tests and the benchmarks.
 
 pub mod hot_fleet;
+mod model_api;
 mod process;
 mod redis_server;
+pub mod truth;
 pub mod worker;
 
+pub use model_api::ModelApi;
 pub use process::Process;
 pub use redis_server::RedisServer;

@@ -2,6 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+use quotapace::{ControllerKind, Limiter, Options};
+use tokio::runtime::Runtime;
+
 /// Something to time: it does its work the given number of times.
 pub type Contender<'a> = &'a mut dyn FnMut(u64);
 
@@ -33,4 +36,28 @@ pub fn time(work: impl FnOnce()) -> Duration {
 pub fn median(mut figures: Vec<f64>) -> f64 {
     figures.sort_by(f64::total_cmp);
     figures[figures.len() / 2]
+}
+
+/// A [`Contender`] that awaits `call` again and again.
+pub fn repeat_async(runtime: &Runtime, mut call: impl AsyncFnMut()) -> impl FnMut(u64) {
+    move |calls| {
+        runtime.block_on(async {
+            for _ in 0..calls {
+                call().await;
+            }
+        })
+    }
+}
+
+/// A limiter whose units are always in stock: a billion come each second.
+pub fn never_waiting(controller: ControllerKind) -> Limiter {
+    let rate = 60e9;
+    let options = Options {
+        controller,
+        initial_units_per_minute: rate,
+        min_units_per_minute: rate,
+        max_units_per_minute: rate,
+        ..Options::default()
+    };
+    Limiter::new("api", options).expect("the options are valid")
 }

@@ -23,8 +23,19 @@ use crate::setup_args::SetupArgs;
 const MAX_COST: u32 = 1_000_000;
 const MAX_SPEED: f64 = 100.0;
 /// These describe the clients. They are still accepted, so that a race's flags serve as they are.
-const CLIENT_FLAGS: [&str; 9] =
-    ["settings", "name", "instances", "demand", "costs", "fleet", "configured", "hot", "length"];
+const CLIENT_FLAGS: [&str; 11] = [
+    "settings",
+    "name",
+    "instances",
+    "demand",
+    "costs",
+    "fleet",
+    "configured",
+    "hot",
+    "length",
+    "trace",
+    "backlog",
+];
 
 #[derive(clap::Args)]
 #[command(

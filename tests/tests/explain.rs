@@ -1,0 +1,73 @@
+//! `quotapace explain`.
+
+mod support;
+
+use std::fs::File;
+
+use serde_json::{Value, json};
+use support::{file, quotapace, refused, run};
+
+const BILL: &str = "HTTP/2 429 \r\ncontent-type: application/json\r\n\r\n\
+                    {\"error\": {\"type\": \"insufficient_quota\"}}";
+
+fn explain(transcript: impl AsRef<[u8]>, flags: &[&str]) -> Value {
+    support::json(&[&["explain", file(transcript).to_str().unwrap()], flags].concat())
+}
+
+#[test]
+fn each_verdict_comes_with_its_wait_and_what_remains() {
+    for (transcript, verdict, wait, remaining) in [
+        ("HTTP/1.1 200 OK\r\nRateLimit: a;r=41;t=9\r\n\r\n", "accepted", json!(null), json!(41)),
+        ("HTTP/1.1 200 OK\r\nRateLimit: a;r=0;t=9\r\n\r\n", "accepted", json!(9), json!(0)),
+        ("HTTP/1.1 429\r\nRetry-After: 0.249\r\n\r\n", "throttled", json!(0.249), json!(null)),
+        ("HTTP/3 503\r\nretry-after: 17\r\n\r\n", "throttled", json!(17), json!(null)),
+        ("HTTP/1.0 500 Oops\r\n\r\n", "ignored", json!(null), json!(null)),
+    ] {
+        let expected = json!({ "verdict": verdict, "wait_s": wait, "remaining": remaining });
+        assert_eq!(explain(transcript, &[]), expected);
+    }
+    assert_eq!(explain(BILL, &[])["verdict"], "throttled");
+    assert_eq!(explain(BILL, &["--provider", "openai"])["verdict"], "exhausted");
+}
+
+#[test]
+fn it_reads_the_last_response_however_it_was_saved() {
+    let before = "HTTP/1.1 200 Connection established\r\n\r\nHTTP/1.1 100 Continue\r\n\r\n\
+                  HTTP/1.1 302 Found\r\nRetry-After: 1\r\n\r\n";
+    let utf_16 = format!("\u{feff}{BILL}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in [
+        format!("{before}{BILL}").into_bytes(),
+        format!("\u{feff}\n{}\n\n", BILL.replace("\r\n", " \n")).into_bytes(),
+        utf_16,
+    ] {
+        assert_eq!(explain(saved, &["--provider", "openai"])["verdict"], "exhausted");
+    }
+    assert_eq!(explain("HTTP/1.1 429\nRetry-After: 5", &[])["wait_s"], 5);
+}
+
+#[test]
+fn it_reads_standard_input_and_answers_in_sentences() {
+    let path = file("HTTP/2 429\nRateLimit: a;r=0;t=17\nRateLimit-Policy: a;q=300;w=60\n\n");
+    let output = quotapace().arg("explain").stdin(File::open(&path).unwrap()).output().unwrap();
+    assert_eq!(
+        String::from_utf8(output.stdout).unwrap(),
+        "Verdict: throttled. Over the quota: the limiter slows down.\n\
+         Wait:    17 s\n\
+         Quota:   0 left of 300 per 60 s, more in 17 s\n"
+    );
+}
+
+#[test]
+fn what_is_no_response_is_refused_with_the_cause() {
+    let endless = format!("HTTP/2 200\n{}", "a: b\n".repeat(5000));
+    for (transcript, cause) in [
+        ("", "found nothing"),
+        ("{\"error\": 1}", "curl -i"),
+        ("HTTP/1.1 429\n{\"error\": 1}", "an empty line must come before the body"),
+        (&endless, "more than 1000 headers"),
+    ] {
+        refused(&["explain", file(transcript).to_str().unwrap()], &[cause]);
+    }
+    refused(&["explain", "--provider", "gitlab"], &["\"gitlab\"", "github"]);
+    assert!(run(&["explain", "no-such-file"]).stderr.contains("no-such-file"));
+}
