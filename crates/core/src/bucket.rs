@@ -89,6 +89,14 @@ impl Bucket {
         self.accrues_from = self.accrues_from.max(until);
     }
 
+    /// A pause that pays off debt as it goes, and leaves the bucket empty until `late_secs` after it.
+    pub fn pause_staggered(&mut self, now: Time, until: Time, late_secs: f64) {
+        self.refill(now);
+        let repaid = until.nanos_since(self.accrues_from) as f64 * self.units_per_nano;
+        self.tokens = (self.tokens + repaid).min(-late_secs * 1e9 * self.units_per_nano);
+        self.accrues_from = self.accrues_from.max(until);
+    }
+
     #[inline]
     fn refill(&mut self, now: Time) {
         self.tokens = self.tokens(now);

@@ -32,6 +32,6 @@ pub use feedback::{Feedback, Outcome, QuotaHint, Reset};
 pub use limiter::{Admission, Lease, LimiterCore, Refusal, Release};
 pub use options::{ControllerKind, OptionError, Options};
 pub use queue::Ticket;
-pub use reaction::{Pause, Reaction, Rule};
+pub use reaction::{Counting, Pause, Reaction, Rule};
 pub use settings::{Loaded, Settings, SettingsError};
 pub use time::Time;

@@ -29,15 +29,37 @@ pub enum Rule {
     /// A throttle answered a request sent before the last cut, and did not cut again.
     SentBeforeCut,
     /// The Learner took a throttle as a measurement of the quota, and moved just under it.
-    Measured,
-    /// The Learner went back to the rate that worked before a sharp drop.
+    Measured {
+        /// Its best guess at how the API counts.
+        counting: Counting,
+        /// Its best guess at the window's length or the bucket's depth.
+        window_secs: u16,
+    },
+    /// The Learner set out for a higher rate that worked before, or that may be the true quota.
     Restored,
+    /// The Learner has gone so long without a throttle that it looks for a higher quota.
+    Probed,
+    /// The Learner moved the rate as the quota headers called for.
+    Steered,
+    /// The quota headers showed no room, so the Learner pauses until the reset.
+    Spent,
 }
 
-/// A pause that a server asked for.
+/// A way in which an API counts a quota.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Counting {
+    /// The units of the last window.
+    Sliding,
+    /// The units since the window began.
+    Fixed,
+    /// A token bucket.
+    Bucket,
+}
+
+/// A pause that an answer called for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pause {
-    /// The server's `Retry-After`.
+    /// The server's `Retry-After` or reset. Zero where it named no wait and the Learner backs off.
     pub asked: Duration,
     /// How long the limiter pauses.
     pub applied: Duration,

@@ -31,8 +31,8 @@ pub use pacer::{
 };
 pub use permit::Permit;
 pub use quotapace_core::{
-    Aimd, Controller, ControllerKind, Cubic, Feedback, OptionError, Options, Outcome, Pause,
-    QuotaHint, Reaction, Reset, Rule, SettingsError, Situation,
+    Aimd, Controller, ControllerKind, Counting, Cubic, Feedback, OptionError, Options, Outcome,
+    Pause, QuotaHint, Reaction, Reset, Rule, SettingsError, Situation,
 };
 pub use registry::{LoadError, Registry};
 pub use rejected::{Reason, Rejected};

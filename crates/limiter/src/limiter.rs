@@ -1,4 +1,5 @@
 use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -43,7 +44,8 @@ impl Limiter {
         Ok(Self::around(core, Telemetry::new(&name, None), name))
     }
 
-    pub(crate) fn around(core: Core, telemetry: Telemetry, name: Arc<str>) -> Self {
+    pub(crate) fn around(mut core: Core, telemetry: Telemetry, name: Arc<str>) -> Self {
+        core.seed_stagger(RandomState::new().hash_one(&name) as u32);
         let shared = Arc::new(Shared::new(name, core, telemetry));
         // Publishes the gauges.
         shared.update(|_, _| ());

@@ -112,7 +112,10 @@ impl Telemetry {
     fn reacted(&self, reaction: &Reaction) {
         let (limiter, key) = (self.limiter.value(), self.key.as_deref());
         let Reaction { rule, rate_before, rate_after, pause, .. } = *reaction;
-        if rule == Rule::Cut || rate_after < rate_before {
+        if rule == Rule::Steered {
+            // Headers move the rate a little either way, every second.
+            tracing::trace!(limiter, key, rate_before, rate_after, "rate steered");
+        } else if rule == Rule::Cut || rate_after < rate_before {
             count(&self.tagged("ratelimit.adaptive.cuts", []), 1);
             tracing::info!(limiter, key, ?rule, rate_before, rate_after, "rate cut");
         } else if rate_after > rate_before {

@@ -27,6 +27,7 @@ pub mod scenario;
 pub mod script;
 mod setup;
 mod spread;
+pub mod suite;
 pub mod table;
 pub mod trace;
 pub mod tuner;

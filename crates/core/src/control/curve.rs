@@ -78,7 +78,7 @@ impl CurveControl {
         } else {
             Rule::ReachedMax
         };
-        Decision { rule, rate, pause: None, clears_waited: true }
+        Decision { rule, clears_waited: true, ..Decision::hold(rate) }
     }
 
     fn on_throttle(&mut self, report: &Report) -> Decision {
@@ -95,7 +95,7 @@ impl CurveControl {
             .retry_after
             .map(|asked| Pause { asked, applied: asked.min(report.options.max_pause) })
             .filter(|pause| !pause.applied.is_zero());
-        Decision { rule, rate, pause, clears_waited: true }
+        Decision { rule, pause, clears_waited: true, ..Decision::hold(rate) }
     }
 
     fn cut(&mut self, report: &Report) -> f64 {

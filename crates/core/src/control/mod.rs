@@ -96,11 +96,13 @@ pub(crate) struct Decision {
     pub rate: f64,
     pub pause: Option<Pause>,
     pub clears_waited: bool,
+    /// Units to take out of the bucket, so that sending falls behind the rate for a moment.
+    pub withheld: f64,
 }
 
 impl Decision {
     #[inline]
     fn hold(rate: f64) -> Self {
-        Self { rule: Rule::Hold, rate, pause: None, clears_waited: false }
+        Self { rule: Rule::Hold, rate, pause: None, clears_waited: false, withheld: 0.0 }
     }
 }

@@ -13,14 +13,14 @@ pub(crate) struct Control {
 impl Control {
     pub fn new(now: Time, rate: f64, kind: ControllerKind) -> Self {
         let mut control = Self { curve: CurveControl::new(now, rate), learner: None };
-        control.select(now, kind);
+        control.select(now, rate, kind);
         control
     }
 
     /// Follows the options' choice, unless there is a custom controller.
-    pub fn select(&mut self, now: Time, kind: ControllerKind) {
+    pub fn select(&mut self, now: Time, rate: f64, kind: ControllerKind) {
         if kind == ControllerKind::Learner && self.curve.custom.is_none() {
-            self.learner.get_or_insert_with(|| Box::new(Learner::new(now)));
+            self.learner.get_or_insert_with(|| Box::new(Learner::new(now, rate)));
         } else {
             self.learner = None;
         }
@@ -36,6 +36,14 @@ impl Control {
         self.learner.as_deref()
     }
 
+    /// Notes units that were paid, or given back if negative.
+    #[inline]
+    pub fn record(&mut self, now: Time, units: f64) {
+        if let Some(learner) = &mut self.learner {
+            learner.record(now, units);
+        }
+    }
+
     pub fn measured_rate(&self) -> f64 {
         self.curve.measured_rate()
     }
@@ -44,6 +52,14 @@ impl Control {
         self.curve.rescale(factor);
         if let Some(learner) = &mut self.learner {
             learner.rescale(factor);
+        }
+    }
+
+    /// Goes on from a rate that others have learned.
+    pub fn adopt(&mut self, old_rate: f64, rate: f64) {
+        self.curve.rescale(rate / old_rate);
+        if let Some(learner) = &mut self.learner {
+            learner.adopt(rate);
         }
     }
 

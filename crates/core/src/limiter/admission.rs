@@ -204,6 +204,7 @@ impl<W> LimiterCore<W> {
     #[inline]
     pub(super) fn pay(&mut self, now: Time, cost: u32) {
         self.bucket.take(now, f64::from(cost));
+        self.control.record(now, f64::from(cost));
     }
 }
 

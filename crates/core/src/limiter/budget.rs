@@ -37,7 +37,7 @@ impl<W> LimiterCore<W> {
             None => f64::from(instance_count),
         };
         self.options = options;
-        self.control.select(now, options.controller);
+        self.control.select(now, self.rate, options.controller);
         self.divide_budget(now, divisor);
         Ok(())
     }

@@ -32,7 +32,7 @@ impl<W> LimiterCore<W> {
         if let Some(fleet_rate) = fleet_rate {
             // The bucket meets only the final rate, or a passing low one would trim it.
             let rate = self.share.clamp(fleet_rate / self.share.divisor);
-            self.control.rescale(rate / self.rate);
+            self.control.adopt(self.rate, rate);
             self.rate = rate;
         }
         if fleet_rate.is_some() || divisor != self.share.divisor {

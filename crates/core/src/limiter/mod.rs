@@ -33,6 +33,8 @@ pub struct LimiterCore<W> {
     /// The running total that a fleet measures demand by.
     units_asked: i64,
     control: Control,
+    /// Its place, from 0 to 1, among the instances that resume after a pause.
+    stagger: f64,
     closed: bool,
 }
 
@@ -69,6 +71,7 @@ impl<W> LimiterCore<W> {
             waited: false,
             units_asked: 0,
             control: Control::new(now, rate, options.controller),
+            stagger: 0.0,
             closed: false,
         }
     }
@@ -76,6 +79,13 @@ impl<W> LimiterCore<W> {
     /// Replaces the built-in controller, whatever later options name.
     pub fn set_controller(&mut self, controller: Box<dyn Controller>) {
         self.control.set_custom(controller);
+    }
+
+    /// Sets how soon after a pause the Learner resumes, so that instances do not all resume at once.
+    /// The core has no source of chance: give each instance a random seed, or its own number.
+    pub fn seed_stagger(&mut self, seed: u32) {
+        // Multiples of the golden ratio spread consecutive numbers evenly.
+        self.stagger = f64::from(seed.wrapping_mul(0x9e37_79b9)) / f64::from(u32::MAX);
     }
 
     /// The options in force.
@@ -127,7 +137,9 @@ impl<W> LimiterCore<W> {
     #[inline]
     fn set_rate(&mut self, now: Time, rate: f64) {
         self.rate = rate;
-        self.bucket.set_rate(now, rate, self.options.burst.as_secs_f64());
+        let burst = self.options.burst.as_secs_f64();
+        let burst = self.control.learner().map_or(burst, |learner| learner.burst_secs().min(burst));
+        self.bucket.set_rate(now, rate, burst);
         self.arm_grant_timer(now);
     }
 }

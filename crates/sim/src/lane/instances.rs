@@ -39,7 +39,7 @@ impl<O: Observer> Lane<O> {
             }
         }
         while self.limiters.len() < len {
-            self.limiters.push(self.new_limiter(count));
+            self.limiters.push(self.new_limiter(self.limiters.len(), count));
         }
         if let Some(fleet) = &mut self.fleet {
             fleet.resize(now, &mut self.limiters);
@@ -49,15 +49,18 @@ impl<O: Observer> Lane<O> {
 
     fn restart(&mut self, instance: usize, count: u32) {
         self.drop_work_of(|other| other == instance);
-        self.limiters[instance] = self.new_limiter(count);
+        self.limiters[instance] = self.new_limiter(instance, count);
         if let Some(fleet) = &mut self.fleet {
             fleet.join(self.second_start, instance, &mut self.limiters[instance]);
         }
     }
 
-    fn new_limiter(&self, count: u32) -> LimiterCore<Request> {
-        LimiterCore::joining(self.options, self.configured.unwrap_or(count), self.second_start)
-            .expect("an entrant's options are valid")
+    fn new_limiter(&self, instance: usize, count: u32) -> LimiterCore<Request> {
+        let count = self.configured.unwrap_or(count);
+        let mut limiter = LimiterCore::joining(self.options, count, self.second_start)
+            .expect("an entrant's options are valid");
+        limiter.seed_stagger(instance as u32);
+        limiter
     }
 
     /// Rejects what instances that are going away had queued or were about to retry.

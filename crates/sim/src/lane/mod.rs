@@ -26,6 +26,9 @@ use timers::Timers;
 /// Hears what the limiters decide. The race passes `()`, which compiles away.
 pub(crate) trait Observer {
     fn reacted(&mut self, now: Time, instance: usize, reaction: &Reaction);
+
+    #[inline]
+    fn accepted(&mut self, _now: Time, _request: Request) {}
 }
 
 impl Observer for () {
@@ -173,6 +176,7 @@ impl<O: Observer> Lane<O> {
         let answer = self.api.call(now, request.cost());
         if answer.status == Status::Accepted {
             self.tally.accepted_units += u64::from(request.cost());
+            self.observer.accepted(now, request);
             if let Some(backlog) = &mut self.backlog {
                 backlog.accepted(now, request);
             } else if !matches!(self.mode, Mode::Adaptive(_)) {

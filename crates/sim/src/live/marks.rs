@@ -4,12 +4,15 @@ use std::collections::VecDeque;
 
 use quotapace_core::{ControllerKind, Options, Pause, Reaction, Rule, Time};
 
+use super::lessons::{self, Lesson};
 use crate::figures::{clock, grouped, seconds};
 use crate::lane::Observer;
 use crate::scenario::Timeline;
 
 /// More than a chart can show apart; the oldest go first.
 const MAX_MARKS: usize = 2000;
+/// Headers move the rate every second. Only a move by more than this factor is marked.
+const SHARP_TURN: f64 = 1.5;
 
 /// One explained moment.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,15 +41,10 @@ pub enum MarkKind {
         /// Later throttles for requests sent before this cut.
         sent_before: u32,
     },
-    /// The Learner measured the quota at a throttle.
-    Measured {
-        /// The rate before.
-        before: f64,
-        /// The rate after.
-        after: f64,
-    },
-    /// The Learner went back to an earlier rate.
-    Restored {
+    /// The Learner decided something.
+    Learned {
+        /// What it decided.
+        lesson: Lesson,
         /// The rate before.
         before: f64,
         /// The rate after.
@@ -85,8 +83,9 @@ impl MarkKind {
     /// All that a chart needs to know to draw it.
     pub fn shape(&self) -> MarkShape {
         match *self {
-            Self::Cut { before, .. } | Self::Measured { before, .. } => MarkShape::Down(before),
-            Self::ReachedMax { rate } | Self::Restored { after: rate, .. } => MarkShape::Up(rate),
+            Self::Cut { before, .. } => MarkShape::Down(before),
+            Self::Learned { before, after, .. } if after <= before => MarkShape::Down(before),
+            Self::ReachedMax { rate } | Self::Learned { after: rate, .. } => MarkShape::Up(rate),
             Self::Pause { until, .. } => MarkShape::Pause(until),
             Self::Story(_) => MarkShape::Story,
         }
@@ -98,8 +97,7 @@ impl Mark {
     pub fn title(&self) -> String {
         let what = match self.kind {
             MarkKind::Cut { .. } => "Cut",
-            MarkKind::Measured { .. } => "Quota measured",
-            MarkKind::Restored { .. } => "Rate restored",
+            MarkKind::Learned { lesson, .. } => lesson.title(),
             MarkKind::Pause { .. } => "Pause",
             MarkKind::ReachedMax { .. } => "Maximum reached",
             MarkKind::Story(_) => "Story",
@@ -118,18 +116,10 @@ impl Mark {
                 grouped(*after),
                 skipped_cuts(*in_cooldown, *sent_before)
             ),
-            MarkKind::Measured { before, after } => format!(
-                "A throttle means that the allowance is spent, so the Learner counted what the API \
-                 had accepted. The rate went from {} to {} units a minute, just under that.",
-                grouped(*before),
-                grouped(*after)
-            ),
-            MarkKind::Restored { before, after } => format!(
-                "Sharp drops often pass, so the Learner tries the rate that worked before: from {} \
-                 back to {} units a minute.",
-                grouped(*before),
-                grouped(*after)
-            ),
+            MarkKind::Learned { lesson, before, after } => lesson.explain(*before, *after),
+            MarkKind::Pause { pause, .. } if options.controller == ControllerKind::Learner => {
+                lessons::explain_pause(*pause)
+            }
             MarkKind::Pause { pause, until } => explain_pause(*pause, until.secs_since(self.time)),
             MarkKind::ReachedMax { rate } => format!(
                 "The rate reached {} units a minute, this instance's share of MaxUnitsPerMinute, \
@@ -143,18 +133,14 @@ impl Mark {
 
 fn cut_rule(options: &Options) -> String {
     match options.controller {
-        ControllerKind::Aimd => format!(
-            "A throttle came back, so AIMD multiplied the rate by DecreaseFactor ({}).",
-            options.aimd.decrease_factor
-        ),
         ControllerKind::Cubic => format!(
             "A throttle came back, so CUBIC fell to Beta ({}) times the rate it was really sending.",
             options.cubic.beta
         ),
-        ControllerKind::Learner => {
-            "A throttle came back that told the Learner nothing to measure by, so it stepped down."
-                .into()
-        }
+        _ => format!(
+            "A throttle came back, so AIMD multiplied the rate by DecreaseFactor ({}).",
+            options.aimd.decrease_factor
+        ),
     }
 }
 
@@ -253,14 +239,21 @@ impl Marks {
 impl Observer for Marks {
     fn reacted(&mut self, now: Time, instance: usize, reaction: &Reaction) {
         let (before, after) = (reaction.rate_before, reaction.rate_after);
+        let learned = |lesson| MarkKind::Learned { lesson, before, after };
         match reaction.rule {
-            Rule::Hold | Rule::Increase => {}
             Rule::Cut => {
                 let cut = MarkKind::Cut { before, after, in_cooldown: 0, sent_before: 0 };
                 self.push(now, Some(instance), cut);
             }
-            Rule::Measured => self.push(now, Some(instance), MarkKind::Measured { before, after }),
-            Rule::Restored => self.push(now, Some(instance), MarkKind::Restored { before, after }),
+            Rule::Measured { counting, window_secs } => {
+                self.push(now, Some(instance), learned(Lesson::Measured { counting, window_secs }));
+            }
+            Rule::Restored => self.push(now, Some(instance), learned(Lesson::Restored)),
+            Rule::Probed => self.push(now, Some(instance), learned(Lesson::Probed)),
+            Rule::Steered if after.max(before) > SHARP_TURN * after.min(before) => {
+                self.push(now, Some(instance), learned(Lesson::Steered));
+            }
+            Rule::Hold | Rule::Increase | Rule::Steered | Rule::Spent => {}
             Rule::InCooldown | Rule::SentBeforeCut => {
                 self.count_skipped_cut(instance, reaction.rule)
             }

@@ -1,11 +1,13 @@
 //! One mode, watched as it happens and open to interference. It runs on after its story ends.
 
+mod lessons;
 mod marks;
 
 use std::collections::VecDeque;
 
 use quotapace_core::Time;
 
+pub use lessons::Lesson;
 pub use marks::{Mark, MarkKind, MarkShape};
 
 use crate::lane::Lane;

@@ -1,0 +1,107 @@
+//! Turning throttles into a measurement of the quota.
+
+use std::time::Duration;
+
+use super::Setting;
+use super::block::Block;
+use super::history::History;
+use super::model::Model;
+use super::panel::Panel;
+use super::probe::{Measurement, Probe};
+
+/// The least that one block leaves of the pace. A brief block may be another client's doing, and
+/// a second one costs less than a needless fall.
+const FLOOR: f64 = 0.3;
+const BRIEF_FLOOR: f64 = 0.65;
+/// The part of the quota to leave unused, and the requests in a window to leave on top of it.
+const MARGIN: f64 = 0.013;
+const MARGIN_REQUESTS: f64 = 1.0;
+const MARGIN_POWER: f64 = 0.3;
+/// Also the margin where a breach brings a penalty.
+const LARGEST_MARGIN: f64 = 0.05;
+/// A shorter penalty is not worth extra care.
+const COSTLY_PENALTY: f64 = 20.0;
+
+/// One throttle.
+pub(super) struct Throttle {
+    pub sent_at: f64,
+    pub cost: f64,
+    /// How long the limiter pauses for it.
+    pub wait: Duration,
+    /// Whether the server named that wait.
+    pub is_told: bool,
+}
+
+/// All that throttles have taught.
+pub(super) struct Findings {
+    pub model: Model,
+    panel: Panel,
+    /// The last block, and what went before it. While throttles go on they only lengthen that
+    /// block, and it is measured again from there.
+    block: Block,
+    panel_before: Panel,
+    probe_before: Probe,
+}
+
+impl Findings {
+    /// Measures the quota at a throttle, and restarts `probe` under it. `is_new` is false for a
+    /// throttle that continues the last block.
+    pub fn after(
+        earlier: Option<Self>,
+        is_new: bool,
+        throttle: &Throttle,
+        history: &History,
+        probe: Probe,
+        setting: Setting,
+    ) -> Self {
+        let (start, panel_before, probe_before) = match earlier {
+            Some(open) if !is_new => (open.block.start, open.panel_before, open.probe_before),
+            Some(closed) => (throttle.sent_at, closed.panel, probe),
+            None => (throttle.sent_at, Panel::new(), probe),
+        };
+        let wait = throttle.wait.as_secs_f64();
+        let block = Block {
+            start,
+            end: throttle.sent_at + wait,
+            doubt: match (throttle.is_told, throttle.wait.subsec_nanos()) {
+                (false, _) => wait,
+                (true, 0) => 1.0,
+                (true, _) => wait.min(0.05),
+            },
+            brief: (2.0 * throttle.cost / (probe_before.pace * setting.instances)).max(0.3),
+            cost: setting.cost,
+            pace: probe_before.pace,
+        };
+        let panel = panel_before.after(history, block, setting.initial_pace);
+        Self { model: panel.choice(), panel, block, panel_before, probe_before }
+    }
+
+    /// The quota to go by, and the probe that starts from it. `estimate` is the one it replaces.
+    pub fn conclude(&self, history: &History, estimate: f64, setting: Setting) -> (f64, Probe) {
+        let Self { model, block, .. } = self;
+        let floor = if block.outlasts(0.0) { FLOOR } else { BRIEF_FLOOR };
+        let quota = model.quota.clamp(floor * block.pace, block.pace);
+        let is_penalty = model.sees_penalty(block) && block.length() > COSTLY_PENALTY;
+        // A fleet's requests stray more than one instance's, and its instances are throttled one
+        // by one until together they have made room.
+        let margin = MARGIN * libm::pow(setting.instances, MARGIN_POWER)
+            + MARGIN_REQUESTS * setting.cost / (quota * model.window) / setting.instances.sqrt();
+        let measurement = Measurement {
+            quota,
+            margin: if is_penalty { LARGEST_MARGIN } else { margin.min(LARGEST_MARGIN) },
+            earlier: model.earlier_quota,
+            worked: model.former_quota.max(history.pace(60.0, block.start).min(estimate)),
+            hope: self.panel.hope(),
+            window: model.window,
+            pause: block.length(),
+            is_penalty,
+        };
+        (quota, self.probe_before.after(&measurement, setting))
+    }
+
+    pub fn rescale(&mut self, factor: f64) {
+        self.panel.rescale(factor);
+        self.panel_before.rescale(factor);
+        self.probe_before.rescale(factor);
+    }
+}

@@ -1,0 +1,79 @@
+use quotapace_core::{ControllerKind, Reaction, Time};
+
+use crate::api::ApiModel;
+use crate::lane::{Lane, Observer};
+use crate::request::Request;
+use crate::scenario::{Change, Event, Story};
+use crate::world::World;
+use crate::{Entrant, Mode, Scenario};
+
+/// The fleets have this long to settle, and are then watched for [`WATCHED_SECS`].
+const SETTLING_SECS: u32 = 600;
+const WATCHED_SECS: u32 = 120;
+
+/// Two fleets that draw on one quota and do not know of each other. Each wants all of it.
+#[derive(Clone, Copy, Debug)]
+pub struct Rivals {
+    /// The instances of each fleet.
+    pub sizes: (u32, u32),
+    /// How many seconds after the first fleet the second one starts.
+    pub delay: u32,
+}
+
+impl Rivals {
+    /// Jain's index of what the fleets get once both have run for ten minutes: 1 for equal parts,
+    /// 0.9 for two to one, and 0.5 if one gets nothing.
+    pub fn fairness(self, api: ApiModel, controller: ControllerKind, seed: u64) -> f64 {
+        let (first, second) = self.sizes;
+        let usual = Scenario::default();
+        let second_starts = Change::Instances(first + second);
+        let scenario = Scenario {
+            story: Story::Free,
+            events: vec![Event { at: self.delay, change: second_starts, lasts: None }],
+            instances: first,
+            configured: Some(second),
+            demand: 1.5 * usual.quota / f64::from(first.min(second)),
+            api,
+            seed,
+            ..usual
+        };
+        let entrant = Entrant::new(Mode::Adaptive(controller), scenario.base_options());
+        let watch = Watch {
+            from: Time::from_secs(self.delay + SETTLING_SECS),
+            first_fleet: first as usize,
+            units: [0.0; 2],
+        };
+        let mut world = World::new(&scenario);
+        let mut lane = Lane::new(&scenario, &entrant, watch);
+        while world.seconds < self.delay + SETTLING_SECS + WATCHED_SECS {
+            world.begin_second();
+            lane.begin_second(&world);
+            if world.seconds == 1 {
+                for limiter in &mut lane.limiters[..first as usize] {
+                    limiter.set_instance_count(Time::ZERO, first).expect("a fleet is not empty");
+                }
+            }
+            lane.run_until(Time::from_secs(world.seconds));
+        }
+        let [a, b] = lane.observer.units;
+        (a + b) * (a + b) / (2.0 * (a * a + b * b))
+    }
+}
+
+/// Counts each fleet's accepted units.
+struct Watch {
+    from: Time,
+    first_fleet: usize,
+    units: [f64; 2],
+}
+
+impl Observer for Watch {
+    fn reacted(&mut self, _: Time, _: usize, _: &Reaction) {}
+
+    fn accepted(&mut self, now: Time, request: Request) {
+        if now >= self.from {
+            let fleet = usize::from(request.instance() >= self.first_fleet);
+            self.units[fleet] += f64::from(request.cost());
+        }
+    }
+}
