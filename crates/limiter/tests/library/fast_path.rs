@@ -28,6 +28,8 @@ async fn a_lease_grants_what_the_plain_path_does() {
         };
         let (fast, start) = (limiter(options), Instant::now());
         let mut plain = LimiterCore::<()>::new(options, Time::ZERO).unwrap();
+        plain.seed_stagger(7);
+        fast.hook().with_core(|core, _| core.seed_stagger(7)).unwrap();
         for _ in 0..60 {
             let now = Time::ZERO + start.elapsed();
             for _ in 0..rng.random_range(0..3000) {

@@ -19,6 +19,7 @@ const MARGIN_REQUESTS: f64 = 1.0;
 const MARGIN_POWER: f64 = 0.3;
 /// Also the margin where a breach brings a penalty.
 const LARGEST_MARGIN: f64 = 0.05;
+const EXCESS: f64 = 0.5;
 /// A shorter penalty is not worth extra care.
 const COSTLY_PENALTY: f64 = 20.0;
 
@@ -80,7 +81,11 @@ impl Findings {
     pub fn conclude(&self, history: &History, estimate: f64, setting: Setting) -> (f64, Probe) {
         let Self { model, block, .. } = self;
         let floor = if block.outlasts(0.0) { FLOOR } else { BRIEF_FLOOR };
-        let quota = model.quota.clamp(floor * block.pace, block.pace);
+        // The sooner the room that the last pause made is gone, the further over the pace is.
+        let excess = self.panel_before.last_block().map_or(0.0, |last| {
+            EXCESS * last.length().min(1.0) / (block.start - last.start).max(1.0)
+        });
+        let quota = model.quota.min((1.0 - excess) * block.pace).max(floor * block.pace);
         let is_penalty = model.sees_penalty(block) && block.length() > COSTLY_PENALTY;
         // A fleet's requests stray more than one instance's, and its instances are throttled one
         // by one until together they have made room.

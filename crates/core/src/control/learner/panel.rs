@@ -64,6 +64,10 @@ impl Panel {
         self.quantile(HOPEFUL).quota
     }
 
+    pub fn last_block(&self) -> Option<&Block> {
+        self.last_block.as_ref()
+    }
+
     pub fn rescale(&mut self, factor: f64) {
         self.models.iter_mut().for_each(|model| model.quota *= factor);
     }
