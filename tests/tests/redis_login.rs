@@ -84,5 +84,5 @@ async fn a_server_that_repeats_the_login_does_not_leak_it() {
     let redis = RedisServer::start_with(&["--rename-command", "HELLO", ""]);
     redis.query::<()>(&["CONFIG", "SET", "requirepass", ""]);
     let url = format!("redis://:{PASSWORD}@{}/?protocol=resp3", redis.address());
-    refused(&url, "unknown command").await;
+    refused(&url, "HELLO").await;
 }
