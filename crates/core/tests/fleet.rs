@@ -133,6 +133,18 @@ fn a_standing_queue_counts_as_demand() {
 }
 
 #[test]
+fn members_that_wake_together_all_get_their_shares() {
+    let mut fleet = Fleet::of(Sharing::Demand, &[5000, 1, 1, 1, 1, 1, 1, 1, 1, 1]);
+    for index in 1..10 {
+        for _ in 0..2 {
+            fleet.workers[index].limiter.acquire(fleet.now, 100, || ());
+        }
+    }
+    fleet.run(16);
+    fleet.assert_shares(&[0.1; 10]);
+}
+
+#[test]
 fn a_content_member_follows_the_rate_that_a_hungry_one_learns() {
     let mut fleet = Fleet::of(Sharing::Demand, &[0, 5000]);
     fleet.workers[1].limiter.report(fleet.now, fleet.now, 1, &Feedback::throttled(None));

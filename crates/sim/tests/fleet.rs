@@ -23,7 +23,7 @@ fn median(query: &str) -> Results {
 fn rates_at(query: &str, second: u32) -> Vec<f64> {
     let mut live = Live::new(&setup(query));
     while live.step_toward(Time::from_secs(second)) {}
-    live.instances().map(|instance| instance.rate.round()).collect()
+    live.instances().map(|instance| instance.rate.unwrap().round()).collect()
 }
 
 #[test]

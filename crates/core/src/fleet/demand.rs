@@ -12,7 +12,8 @@ const HEADROOM: f64 = 1.25;
 const MINUTES_TO_DRAIN: f64 = 0.5;
 
 /// Callers that wait for their turn ask no faster than they are served, which hides their demand.
-/// When a queue outlasts this many busy heartbeats, each further one doubles the rate.
+/// When a queue outlasts this many busy heartbeats, the member asks for twice its rate, then for
+/// three times, and so on.
 const STANDING_QUEUE_BEATS: u32 = 3;
 
 /// Estimates the rate that a member would use if it could.
@@ -53,11 +54,16 @@ impl Demand {
             self.units_asked += asked;
         }
         if limiter.queue_len() == 0 || limiter.paused_until(now).is_some() {
-            (self.queue_beats, self.catch_up_rate) = (0, 0.0);
+            // A single caller's queue is empty for a moment after each grant, so one such heartbeat
+            // only stops the growth.
+            let was_standing = self.queue_beats > STANDING_QUEUE_BEATS;
+            self.catch_up_rate = if was_standing { limiter.rate() } else { 0.0 };
+            self.queue_beats = if was_standing { STANDING_QUEUE_BEATS } else { 0 };
         } else if asked > 0.0 {
             self.queue_beats += 1;
             if self.queue_beats > STANDING_QUEUE_BEATS {
-                self.catch_up_rate = 2.0 * limiter.rate();
+                let factor = 1 + self.queue_beats - STANDING_QUEUE_BEATS;
+                self.catch_up_rate = f64::from(factor) * limiter.rate();
             }
         }
         let draining = limiter.queued_units() / MINUTES_TO_DRAIN;

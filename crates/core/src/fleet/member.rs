@@ -32,6 +32,8 @@ pub struct Member {
     held: f64,
     /// The share that its last heartbeat asked for.
     wanted: f64,
+    /// Its fair share at the two heartbeats before that one.
+    announced: [f64; 2],
     others: Row,
     credit_beats: u32,
     /// Heartbeats until the store can be trusted to know every live member again.
@@ -65,6 +67,7 @@ impl Member {
             need: equal_share,
             held: 0.0,
             wanted: 0.0,
+            announced: [1.0; 2],
             others: look.others,
             credit_beats: BEATS_ON_CREDIT + 1,
             wary_beats: 0,
@@ -86,8 +89,12 @@ impl Member {
             }
         };
         let fair = self.fair();
+        // Room that the others have not had time to make for this member was made for another.
+        let [last, earlier] = self.announced;
+        let due = if fair.hungry { fair.share } else { fair.share.min(last).min(earlier) };
+        self.announced = [fair.share, last];
         // What it holds stays claimed until the reply lets it shrink: there may be no reply.
-        self.wanted = if self.wary_beats > 1 { self.held } else { fair.share.max(self.held) };
+        self.wanted = if self.wary_beats > 1 { self.held } else { due.max(self.held) };
         let claim = if self.credit_beats > 1 { self.wanted } else { self.held };
         let row = if fair.hungry {
             Row::hungry(claim, fleet_rate)
