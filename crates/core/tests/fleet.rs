@@ -102,14 +102,14 @@ fn equal_shares_ignore_demand() {
 
 #[test]
 fn shares_by_demand_are_max_min_fair() {
-    // The budget is 1,000 a second, and a need is the demand with a quarter on top.
+    // The budget is 1,000 a second, and a need is the demand with a tenth on top.
     let fleet = Fleet::of(Sharing::Demand, &[40, 160, 400, 5000]);
-    fleet.assert_shares(&[0.05, 0.2, 0.375, 0.375]);
+    fleet.assert_shares(&[0.044, 0.176, 0.39, 0.39]);
 }
 
 #[test]
 fn what_nobody_needs_is_spread_equally() {
-    Fleet::of(Sharing::Demand, &[80, 400]).assert_shares(&[0.3, 0.7]);
+    Fleet::of(Sharing::Demand, &[80, 400]).assert_shares(&[0.324, 0.676]);
 }
 
 #[test]
@@ -198,12 +198,12 @@ fn every_member_keeps_its_share_while_the_store_is_away_or_emptied() {
     let mut fleet = Fleet::of(Sharing::Demand, &[40, 160, 5000]);
     fleet.store_is_up = false;
     fleet.run(60);
-    fleet.assert_shares(&[0.05, 0.2, 0.75]);
+    fleet.assert_shares(&[0.044, 0.176, 0.78]);
     fleet.store_is_up = true;
     for _ in 0..20 {
         fleet.roster = Roster::new(HEARTBEAT);
         fleet.run(1);
-        fleet.assert_shares(&[0.05, 0.2, 0.75]);
+        fleet.assert_shares(&[0.044, 0.176, 0.78]);
     }
 }
 

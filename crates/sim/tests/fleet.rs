@@ -35,6 +35,13 @@ fn shares_by_demand_give_a_hot_instance_what_the_others_leave() {
 }
 
 #[test]
+fn by_demand_the_learner_leaves_little_of_a_hot_fleets_quota() {
+    let unused = |fleet| median(&format!("{HOT}&mode=learner&fleet={fleet}")).unused;
+    let (fixed, by_demand) = (unused("static"), unused("demand"));
+    assert!(by_demand <= 0.08 && by_demand <= fixed / 4.0, "{by_demand} against {fixed}");
+}
+
+#[test]
 fn a_wrong_count_misleads_only_instances_without_a_fleet() {
     let rates = |query| rates_at(&format!("mode=fixed&story=scale&{query}"), 300);
     assert_eq!(rates("configured=2"), [750.0; 4]);

@@ -6,15 +6,16 @@ const BUSY_BEATS_IN_MEAN: f64 = 10.0;
 const MOST_BEATS_IN_MEAN: f64 = 100.0;
 
 /// Arrivals are uneven, so a rate that only equals their mean would let the queue grow.
-const HEADROOM: f64 = 1.25;
+const HEADROOM: f64 = 1.1;
 
 /// A member asks for enough to work off its queue in this time.
 const MINUTES_TO_DRAIN: f64 = 0.5;
 
 /// Callers that wait for their turn ask no faster than they are served, which hides their demand.
-/// When a queue outlasts this many busy heartbeats, the member asks for twice its rate, then for
-/// three times, and so on.
-const STANDING_QUEUE_BEATS: u32 = 3;
+/// They show as a queue that keeps its length. After this many busy heartbeats of that, the member
+/// asks for twice its rate, then for more.
+const STEADY_BEATS: u32 = 3;
+const MOST_CATCH_UP: u32 = 4;
 
 /// Estimates the rate that a member would use if it could.
 #[derive(Debug)]
@@ -25,8 +26,9 @@ pub(super) struct Demand {
     beats: f64,
     measured_at: Time,
     units_asked: f64,
-    /// The busy heartbeats since the queue was last empty.
-    queue_beats: u32,
+    queue_len: u32,
+    /// The busy heartbeats for which the queue has kept that length.
+    steady_beats: u32,
     catch_up_rate: f64,
 }
 
@@ -39,7 +41,8 @@ impl Demand {
             beats: 0.0,
             measured_at: now,
             units_asked: limiter.units_asked(),
-            queue_beats: 0,
+            queue_len: 0,
+            steady_beats: 0,
             catch_up_rate: 0.0,
         }
     }
@@ -53,21 +56,26 @@ impl Demand {
             self.measured_at = now;
             self.units_asked += asked;
         }
-        if limiter.queue_len() == 0 || limiter.paused_until(now).is_some() {
-            // A single caller's queue is empty for a moment after each grant, so one such heartbeat
-            // only stops the growth.
-            let was_standing = self.queue_beats > STANDING_QUEUE_BEATS;
-            self.catch_up_rate = if was_standing { limiter.rate() } else { 0.0 };
-            self.queue_beats = if was_standing { STANDING_QUEUE_BEATS } else { 0 };
-        } else if asked > 0.0 {
-            self.queue_beats += 1;
-            if self.queue_beats > STANDING_QUEUE_BEATS {
-                let factor = 1 + self.queue_beats - STANDING_QUEUE_BEATS;
-                self.catch_up_rate = f64::from(factor) * limiter.rate();
-            }
-        }
+        self.watch_queue(limiter, now, asked > 0.0);
         let draining = limiter.queued_units() / MINUTES_TO_DRAIN;
         (self.mean_rate * HEADROOM + draining).max(self.catch_up_rate)
+    }
+
+    fn watch_queue<W>(&mut self, limiter: &LimiterCore<W>, now: Time, is_busy: bool) {
+        let len = if limiter.paused_until(now).is_some() { 0 } else { limiter.queue_len() };
+        if len > 0 && len.abs_diff(self.queue_len) <= len / 8 {
+            self.steady_beats += u32::from(is_busy);
+            if is_busy && self.steady_beats > STEADY_BEATS {
+                let factor = (1 + self.steady_beats - STEADY_BEATS).min(MOST_CATCH_UP);
+                self.catch_up_rate = f64::from(factor) * limiter.rate();
+            }
+        } else if self.steady_beats > STEADY_BEATS {
+            // A caller's place is empty for a moment after each grant, so one heartbeat that sees
+            // a change only stops the growth.
+            (self.steady_beats, self.catch_up_rate) = (STEADY_BEATS, limiter.rate());
+        } else {
+            (self.steady_beats, self.catch_up_rate, self.queue_len) = (0, 0.0, len);
+        }
     }
 
     fn record(&mut self, rate: f64) {
