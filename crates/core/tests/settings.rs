@@ -121,3 +121,16 @@ fn the_name_is_needed_only_among_several_limiters() {
     assert_eq!(missing.options, Options::default());
     assert!(missing.warnings[0].contains(r#""x", "y""#));
 }
+
+#[test]
+fn a_small_file_cannot_grow_into_endless_paths_or_warnings() {
+    let file = |name: &str| {
+        let keys: Vec<_> = (0..10_000).map(|key| format!("\"{key}\":1")).collect();
+        format!("{{\"AdaptiveRateLimiting:Limiters:{name}\":{{{}}}}}", keys.join(","))
+    };
+    let error = Settings::parse(&file(&":".repeat(900))).unwrap_err();
+    assert!(error.to_string().contains("keys, in full"), "{error}");
+
+    let loaded = Settings::parse(&file("api")).unwrap().limiter("api", Options::default()).unwrap();
+    assert_eq!(loaded.warnings[20..], ["9980 more unknown keys are ignored"]);
+}

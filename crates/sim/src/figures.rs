@@ -2,6 +2,9 @@
 
 /// A whole number with its thousands grouped: `12,345`.
 pub fn grouped(value: f64) -> String {
+    if value.abs() >= 1e18 {
+        return format!("{value:.1e}");
+    }
     let digits = format!("{:.0}", value.abs());
     let mut text = String::from(if value <= -0.5 { "-" } else { "" });
     for (index, digit) in digits.char_indices() {

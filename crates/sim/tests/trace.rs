@@ -62,6 +62,7 @@ fn every_way_to_write_two_times_gives_their_distance() {
         ("@timestamp", "1800000000000", "1,800,000,090,500"),
         ("Epoch", "1800000000000000", "1800000090500000"),
         ("timeUnixNano", "1800000000000000001", "1800000090500000001"),
+        ("msec", "1800000000.000", "1800000090.500"),
         ("Offset (ms)", "0", "90500"),
         ("offset_us", "1800000000", "1890500000"),
         ("TimeGenerated [UTC]", "-0,5", "90"),
@@ -80,6 +81,7 @@ fn ordinary_exports_read_as_the_clean_file() {
         "sep=;\nExport time\nDate;2027-01-15\n;;\ntime;cost;instance\n\n0.5;2.0;a\n;;\n1.25;1200;b\n",
         "path\tHost Name\tRequest Units\tresponse_time\tTimestamp\r/time\ta\t2\t9\t0.5\r/\tb\t1200\t9\t1.25\r",
         "\"time\",\"cost\",\"instance\",\"note\",\n 0.5 , 2 , a ,\"x,\ny\",\n1.25,\"1,200\",b\n",
+        "Seconds,Cost (RU),cost_usd,cloud_RoleInstance\n0.5,2,0.1,a\n1.25,1200,0.2,b\n",
         "time|cost|pod\n0.5|2|a\n# rotated\ntime|cost|pod\n1.25|1200|b\n",
     ] {
         assert_eq!(trace(text), clean, "{text:?}");
@@ -107,6 +109,7 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_row() {
         ("time,note\n1,\"open\n2,b\n", Some(2), "never closed"),
         ("time,instance\n1,\n", Some(2), "instance is missing"),
         (&format!("time,host\n{many_instances}"), Some(202), "200 instances"),
+        ("time,input_tokens,output_tokens\n1,1,1\n", Some(1), "could be the cost"),
         ("start_time,created_at\n1,1\n", Some(1), "could be the time"),
         ("time\n2027-01-15T08:00:00Z\n2027-01-15T08:00:01\n", Some(3), "without a time zone"),
         ("time\n1800000000\n17\n", Some(3), "mixes offsets"),
@@ -120,6 +123,7 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_row() {
         ("1,2\n3,4\n", None, "no header"),
         ("time,cost\n", None, "no requests"),
         ("time,cost\n1,0\n", None, "no requests"),
+        (&"x".repeat(1 << 17), None, "does not end"),
         ("\n\n", None, "empty"),
         ("PK\u{3}\u{4}\0\0", None, "not plain text"),
     ] {

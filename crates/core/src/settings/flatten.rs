@@ -5,12 +5,13 @@ use std::collections::btree_map::{BTreeMap, Entry};
 use jsonc_parser::ast::{Object, Value};
 use jsonc_parser::{CollectOptions, ParseOptions};
 
-use super::Leaf;
+use super::{Leaf, Settings};
 use crate::options::text::quoted;
 
 const MAX_DEPTH: usize = 64;
-/// Every leaf stores its whole path, so without this a small file could fill the memory.
+/// Every leaf stores its whole path, so without these a small file could fill the memory.
 const MAX_PATH_BYTES: usize = 1024;
+const MAX_TOTAL_PATH_BYTES: usize = 4 * Settings::MAX_BYTES;
 
 /// What .NET's reader accepts, so that a file that passes here also starts there.
 const SYNTAX: ParseOptions = ParseOptions {
@@ -26,18 +27,22 @@ const SYNTAX: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-type Leaves = BTreeMap<String, Leaf>;
+#[derive(Default)]
+struct Leaves {
+    by_path: BTreeMap<String, Leaf>,
+    path_bytes: usize,
+}
 
-pub(super) fn leaves(json: &str) -> Result<Leaves, String> {
+pub(super) fn leaves(json: &str) -> Result<BTreeMap<String, Leaf>, String> {
     let parsed = jsonc_parser::parse_to_ast(json, &CollectOptions::default(), &SYNTAX)
         .map_err(|error| format!("the file is not valid JSON: {error}"))?;
-    let mut leaves = Leaves::new();
+    let mut leaves = Leaves::default();
     match parsed.value {
         Some(Value::Object(root)) => add_object(&root, "", 1, &mut leaves)?,
         Some(_) => return Err("the file must hold a JSON object, starting with {".into()),
         None => return Err("the file is empty, but must hold a JSON object".into()),
     }
-    Ok(leaves)
+    Ok(leaves.by_path)
 }
 
 fn add_object(
@@ -54,6 +59,10 @@ fn add_object(
         if path.len() > MAX_PATH_BYTES {
             return Err(format!("the key {} is longer than {MAX_PATH_BYTES} bytes", quoted(&path)));
         }
+        leaves.path_bytes += path.len();
+        if leaves.path_bytes > MAX_TOTAL_PATH_BYTES {
+            return Err(format!("the file's keys, in full, pass {MAX_TOTAL_PATH_BYTES} bytes"));
+        }
         let text = match &property.value {
             Value::Object(inner) if !inner.properties.is_empty() => {
                 add_object(inner, &format!("{path}:"), depth + 1, leaves)?;
@@ -65,7 +74,7 @@ fn add_object(
             Value::Object(_) | Value::Array(_) | Value::NullKeyword(_) => String::new(),
         };
         let merges = matches!(property.value, Value::Object(_) | Value::Array(_));
-        match leaves.entry(path.to_ascii_lowercase()) {
+        match leaves.by_path.entry(path.to_ascii_lowercase()) {
             Entry::Vacant(entry) => _ = entry.insert(Leaf { path, text }),
             Entry::Occupied(_) if merges => {}
             Entry::Occupied(_) => {

@@ -7,6 +7,9 @@ use std::collections::BTreeMap;
 use crate::options::{FIELDS, Field, text::quoted};
 use crate::{OptionError, Options};
 
+/// The most names that messages list.
+const MAX_LISTED: usize = 20;
+
 /// A settings file as .NET sees it: `:`-joined paths that ignore case, each with a text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Settings {
@@ -144,13 +147,22 @@ impl Settings {
     }
 
     fn unknown_keys(&self, section: &str) -> Vec<String> {
-        self.under(section)
-            .filter(|(key, leaf)| Field::named(key).is_none() && !is_empty_group(key, leaf))
+        let mut unknown = self
+            .under(section)
+            .filter(|(key, leaf)| Field::named(key).is_none() && !is_empty_group(key, leaf));
+        let mut warnings: Vec<_> = unknown
+            .by_ref()
+            .take(MAX_LISTED)
             .map(|(key, _)| {
                 let nearest = Field::nearest(key).key;
                 format!("the unknown key {} is ignored; did you mean {nearest}?", quoted(key))
             })
-            .collect()
+            .collect();
+        match unknown.count() {
+            0 => {}
+            more => warnings.push(format!("{more} more unknown keys are ignored")),
+        }
+        warnings
     }
 
     /// The leaves below a section, each with the rest of its path as the file spells it.
@@ -178,7 +190,6 @@ fn limiter_name(path: &str) -> &str {
 }
 
 fn quoted_list(names: &[String]) -> String {
-    const SHOWN: usize = 20;
-    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| quoted(name)).collect();
-    shown.join(", ") + if names.len() > SHOWN { ", …" } else { "" }
+    let shown: Vec<_> = names.iter().take(MAX_LISTED).map(|name| quoted(name)).collect();
+    shown.join(", ") + if names.len() > MAX_LISTED { ", …" } else { "" }
 }

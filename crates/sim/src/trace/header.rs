@@ -1,41 +1,15 @@
 //! Finds the delimiter, the header and what its columns mean.
 
-use heck::ToSnakeCase;
 use quotapace_core::options::text::quoted;
 
 use super::TraceError;
 use super::clock::{Clock, Unit};
+use super::names::{COST, DATE, INSTANCE, TIME, words};
 use super::records::Records;
 
 /// Where they tie, the last wins: in a file of one column, a comma is then a decimal mark.
 const DELIMITERS: [u8; 4] = *b",|\t;";
 const MAX_TITLE_ROWS: usize = 100;
-
-/// In each list of names, an earlier one wins.
-const TIME_NAMES: &[&str] =
-    &["timestamp", "time_stamp", "datetime", "date_time", "time", "ts", "t", "", "offset", "date"];
-const COST_NAMES: &[&str] =
-    &["cost", "costs", "cost_units", "units", "weight", "total_tokens", "tokens", "points"];
-const INSTANCE_NAMES: &[&str] =
-    &["instance", "pod", "replica", "worker", "process", "node", "machine", "hostname", "host"];
-/// Failing an exact name, a time column has one of these words and none of the next.
-const TIME_WORDS: &[&str] = &[
-    "timestamp",
-    "datetime",
-    "time",
-    "date",
-    "at",
-    "when",
-    "start",
-    "offset",
-    "elapsed",
-    "arrival",
-];
-const OTHER_TIME_WORDS: &[&str] =
-    &["response", "taken", "latency", "duration", "wait", "zone", "end", "ended", "finished"];
-/// Words that leave a name's meaning as it is.
-const TIME_FILLERS: &[&str] = &["utc", "iso", "8601", "iso8601", "epoch", "unix", "in"];
-const FILLERS: &[&str] = &["request", "resource", "id", "name"];
 
 pub(super) struct Header {
     pub delimiter: u8,
@@ -75,18 +49,18 @@ impl Header {
                 "the file is not plain text: unpack it, or save it as CSV in UTF-8",
             )),
             Some((_, delimiter, line)) => Self::of_line(delimiter, line),
+            None if splits[0].1.is_empty() && head.iter().any(u8::is_ascii_alphanumeric) => {
+                Err(TraceError::of_file("the first row does not end: is this a CSV?"))
+            }
             None => Self::without_names(&splits[DELIMITERS.len() - 1].1),
         }
     }
 
     /// The unit that the time column's name states.
     pub fn unit(&self) -> Option<Unit> {
-        self.names
-            .get(self.time)?
-            .replace('µ', "u")
-            .to_snake_case()
-            .split('_')
-            .find_map(Unit::named)
+        // nginx's $msec is in seconds.
+        let name = self.names.get(self.time).filter(|name| !name.eq_ignore_ascii_case("msec"))?;
+        words(name).iter().find_map(|word| Unit::named(word))
     }
 
     fn of_line(delimiter: u8, Line { row, cells }: &Line) -> Result<Self, TraceError> {
@@ -101,16 +75,15 @@ impl Header {
             }
             _ => Ok(columns.first().copied()),
         };
-        let named = |names| best_columns(cells, |cell| rank(&without(cell, FILLERS), names));
         let time = only("time", time_columns(cells))?.expect("a header has a time column");
         Ok(Self {
             delimiter,
             row: *row,
             names: cells.clone(),
             time,
-            date: named(&["date"]).into_iter().find(|&date| date != time),
-            cost: only("cost", named(COST_NAMES))?,
-            instance: only("instance", named(INSTANCE_NAMES))?,
+            date: DATE.columns(cells).into_iter().find(|&date| date != time),
+            cost: only("cost", COST.columns(cells))?,
+            instance: only("instance", INSTANCE.columns(cells))?,
         })
     }
 
@@ -155,30 +128,5 @@ fn time_columns(cells: &[String]) -> Vec<usize> {
     if is_unsplit || cells.iter().any(|cell| cell.contains(':') && looks_like_time(cell)) {
         return Vec::new();
     }
-    best_columns(cells, |cell| {
-        let name = without(&cell.replace('µ', "u"), TIME_FILLERS);
-        let words: Vec<_> = name.split('_').filter(|word| Unit::named(word).is_none()).collect();
-        let has_any = |list: &[&str]| words.iter().any(|word| list.contains(word));
-        let loose = has_any(TIME_WORDS) && !has_any(OTHER_TIME_WORDS);
-        let exact =
-            rank(&words.join("_"), TIME_NAMES).filter(|_| cell.contains(char::is_alphabetic));
-        exact.or(loose.then_some(TIME_NAMES.len()))
-    })
-}
-
-/// The columns that share the lowest rank.
-fn best_columns(cells: &[String], rank: impl Fn(&str) -> Option<usize>) -> Vec<usize> {
-    let ranks: Vec<_> = cells.iter().map(|cell| rank(cell)).collect();
-    let best = ranks.iter().flatten().min();
-    (0..cells.len()).filter(|&column| best.is_some() && ranks[column].as_ref() == best).collect()
-}
-
-fn rank(name: &str, names: &[&str]) -> Option<usize> {
-    names.iter().position(|&known| known == name)
-}
-
-/// A name in snake case, less some words.
-fn without(name: &str, fillers: &[&str]) -> String {
-    let name = name.to_snake_case();
-    name.split('_').filter(|word| !fillers.contains(word)).collect::<Vec<_>>().join("_")
+    TIME.columns(cells)
 }

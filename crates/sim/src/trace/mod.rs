@@ -13,6 +13,7 @@ mod bytes;
 mod clock;
 mod dates;
 mod header;
+mod names;
 mod number;
 mod reader;
 mod records;

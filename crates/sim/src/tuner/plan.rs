@@ -33,11 +33,18 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn new(scenario: &Scenario, goal: &Goal) -> Result<Self, OptionError> {
-        let requests = scenario.requests();
+        // An idle second takes about as long as a request, and a fleet's heartbeats a few each.
+        let heartbeats = scenario.fleet.sharing().map_or(0, |_| 4 * scenario.instances);
+        let requests =
+            scenario.requests() + f64::from(scenario.length()) * f64::from(1 + heartbeats);
         if requests > MAX_REQUESTS {
             return Err(OptionError {
                 key: "length".into(),
-                value: format!("{} s, or up to {} requests", scenario.length(), grouped(requests)),
+                value: format!(
+                    "{} s, or the work of {} requests",
+                    scenario.length(),
+                    grouped(requests)
+                ),
                 allowed: format!("short enough for {} requests to tune", grouped(MAX_REQUESTS)),
             });
         }
