@@ -17,7 +17,8 @@ const BAR_STEPS: u64 = 1000;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The most throttles, as a percentage of the attempts [default: as many as the defaults get]
+    /// The most throttles, as a percentage of the attempts [default: as many as the defaults get, or
+    /// 0.1 if that is more]
     #[arg(long, value_name = "PERCENT")]
     max_throttled: Option<String>,
     /// The longest p95 wait in the limiter [default: any]

@@ -6,11 +6,14 @@ use super::Score;
 use crate::Scenario;
 use crate::scenario::{Coordination, number_in};
 
+/// Defaults that stay far below the quota get no throttles, which is no bar to hold others to.
+const FEW_THROTTLES: f64 = 0.001;
+
 /// The most throughput within these bounds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Goal {
     /// The most throttles, as a fraction of the attempts sent. `None` allows as many as the
-    /// defaults get.
+    /// defaults get, or 0.1% if that is more.
     pub max_throttle_rate: Option<f64>,
     /// The longest p95 wait, in seconds. With a bound, the queue's length is tuned too.
     pub max_wait_s: Option<f64>,
@@ -84,7 +87,8 @@ impl Goal {
         let excess = |value: f64, most: f64| (value - most * margin).max(0.0) / most.max(1e-6);
         let throttles = match self.max_throttle_rate {
             Some(most) => excess(score.throttle_rate, most),
-            None => excess(score.throttled, defaults.throttled),
+            None => excess(score.throttled, defaults.throttled)
+                .min(excess(score.throttle_rate, FEW_THROTTLES)),
         };
         throttles + self.max_wait_s.map_or(0.0, |most| excess(score.p95_wait_s, most))
     }

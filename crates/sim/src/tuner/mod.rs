@@ -42,9 +42,10 @@ use space::{Point, Space};
 const PARENTS: usize = 3;
 /// A few trials tell only roughly whether a candidate keeps the goal's bounds, so the search
 /// follows the best under each of these multiples of them, and leaves the verdict to the final.
-const SEARCH_MARGINS: [f64; 3] = [0.9, 1.1, 0.75];
-/// The winner was partly lucky, so it must keep this far inside the bounds.
-const FINAL_MARGIN: f64 = 0.9;
+const SEARCH_MARGINS: [f64; 4] = [0.9, 1.1, 0.75, 0.55];
+/// The winner was partly lucky, so it must keep well inside the bounds. In case it still breaks
+/// them on fresh seeds, two more cautious ones are confirmed along with it.
+const FINAL_MARGINS: [f64; 3] = [0.9, 0.75, 0.55];
 
 /// A search in progress.
 pub struct Tuner {
@@ -124,16 +125,19 @@ impl Tuner {
             }
             Stage::Final => {
                 self.stage = Stage::Confirmation;
-                let order = |a: &&Contender, b: &&Contender| {
-                    self.goal.compare(&a.score, &b.score, &scored[0].score, FINAL_MARGIN)
-                };
-                let best = scored.iter().min_by(order).expect("the defaults are there");
-                vec![scored[0].options, best.options]
+                let best = FINAL_MARGINS.iter().filter_map(|&margin| {
+                    let defaults = &scored[0].score;
+                    scored
+                        .iter()
+                        .min_by(|a, b| self.goal.compare(&a.score, &b.score, defaults, margin))
+                });
+                [&scored[0]].into_iter().chain(best).map(|contender| contender.options).collect()
             }
             Stage::Confirmation => {
                 let tried = self.tried.iter().map(|tried| tried.contender).collect();
                 let races = self.round.trial_count();
-                self.outcome = Some(Outcome::new(&self.goal, tried, scored[0], scored[1], races));
+                self.outcome =
+                    Some(Outcome::new(&self.goal, tried, scored[0], &scored[1..], races));
                 return;
             }
         };

@@ -65,10 +65,11 @@ impl Outcome {
         goal: &Goal,
         tried: Vec<Contender>,
         defaults: Contender,
-        best: Contender,
+        confirmed: &[Contender],
         races: usize,
     ) -> Self {
         let meets = |contender: &Contender| goal.is_met(&contender.score, &defaults.score);
+        let best = confirmed.iter().copied().find(meets).unwrap_or(confirmed[0]);
         let (verdict, pick) = match (meets(&best), meets(&defaults)) {
             (true, false) => (Verdict::Met, best),
             (true, true) if is_worth_a_change(&best.score, &defaults.score) => (Verdict::Met, best),
