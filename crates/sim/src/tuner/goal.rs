@@ -69,6 +69,11 @@ impl Goal {
         self.shortfall(score, defaults, 1.0) == 0.0
     }
 
+    /// Met with enough to spare that other seeds should agree.
+    pub(super) fn is_safely_met(&self, score: &Score, defaults: &Score) -> bool {
+        self.shortfall(score, defaults, 0.92) == 0.0
+    }
+
     pub(super) fn allows_wait(&self, score: &Score) -> bool {
         self.max_wait_s.is_none_or(|most| score.p95_wait_s <= most)
     }

@@ -43,9 +43,9 @@ const PARENTS: usize = 3;
 /// A few trials tell only roughly whether a candidate keeps the goal's bounds, so the search
 /// follows the best under each of these multiples of them, and leaves the verdict to the final.
 const SEARCH_MARGINS: [f64; 4] = [0.9, 1.1, 0.75, 0.55];
-/// The winner was partly lucky, so it must keep well inside the bounds. In case it still breaks
-/// them on fresh seeds, two more cautious ones are confirmed along with it.
-const FINAL_MARGINS: [f64; 3] = [0.9, 0.75, 0.55];
+/// The winner was partly lucky. In case it breaks the bounds on fresh seeds, two more cautious
+/// finalists are confirmed along with it.
+const FINAL_MARGINS: [f64; 3] = [1.0, 0.88, 0.7];
 
 /// A search in progress.
 pub struct Tuner {

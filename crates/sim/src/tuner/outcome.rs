@@ -69,7 +69,10 @@ impl Outcome {
         races: usize,
     ) -> Self {
         let meets = |contender: &Contender| goal.is_met(&contender.score, &defaults.score);
-        let best = confirmed.iter().copied().find(meets).unwrap_or(confirmed[0]);
+        let is_safe =
+            |contender: &&Contender| goal.is_safely_met(&contender.score, &defaults.score);
+        let best = confirmed.iter().find(is_safe).or(confirmed.iter().find(|c| meets(c)));
+        let best = *best.unwrap_or(&confirmed[0]);
         let (verdict, pick) = match (meets(&best), meets(&defaults)) {
             (true, false) => (Verdict::Met, best),
             (true, true) if is_worth_a_change(&best.score, &defaults.score) => (Verdict::Met, best),

@@ -10,9 +10,9 @@ use crate::figures::grouped;
 /// The most requests in a race that the tuner takes on.
 pub const MAX_REQUESTS: f64 = 2.5e7;
 /// Larger races get a smaller search, down to [`LEAST_EFFORT`] of the full one.
-const FULL_EFFORT_REQUESTS: f64 = 50_000.0;
+const FULL_EFFORT_REQUESTS: f64 = 40_000.0;
 const LEAST_EFFORT: f64 = 0.4;
-const GENERATIONS: u32 = 7;
+const GENERATIONS: u32 = 9;
 /// Far from the seeds that the user races on, so that those stay fresh as well.
 const SEED_STRIDE: u32 = 1_000_000;
 

@@ -11,7 +11,7 @@ use crate::random::Stream;
 
 /// How far the first variations reach, and how each generation narrows that.
 const FIRST_REACH: f64 = 0.35;
-const NARROWING: f64 = 0.8;
+const NARROWING: f64 = 0.86;
 
 const STEADY_LEVELS: [f64; 3] = [0.5, 0.2, 0.04];
 
