@@ -1,9 +1,11 @@
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use anyhow::bail;
 use indicatif::{ProgressBar, ProgressStyle};
 use quotapace_core::Options;
 use quotapace_core::options::FIELDS;
+use quotapace_core::options::text::quoted;
 use quotapace_sim::tuner::{Goal, Outcome, Score, Tuner, Verdict};
 use quotapace_sim::{Scenario, link};
 use rayon::prelude::*;
@@ -69,7 +71,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     if !is_met {
         bail!("the goal was not met, so {} was not written", args.out.display());
     }
-    eprintln!("\nWrote the limiter \"{}\" to {}.", setup.name, args.out.display());
+    eprintln!("\nWrote the limiter {} to {}.", quoted(&setup.name), args.out.display());
     Ok(())
 }
 
@@ -86,7 +88,7 @@ impl Args {
 fn search(tuner: Tuner, scenario: &Scenario) -> Outcome {
     let style = ProgressStyle::with_template("Tuning {wide_bar} {percent}%, {eta} left");
     let bar = ProgressBar::new(BAR_STEPS).with_style(style.expect("the template is well formed"));
-    let shared = std::sync::Mutex::new(tuner);
+    let shared = Mutex::new(tuner);
     let tuner = || shared.lock().expect("a panic ends the search");
     loop {
         let jobs: Vec<_> = std::iter::from_fn(|| tuner().next_job()).collect();
