@@ -3,6 +3,7 @@
 use std::hint::black_box;
 use std::num::NonZeroU32;
 use std::sync::Barrier;
+use std::time::Duration;
 
 use quotapace::{ControllerKind, Feedback, Limiter, Options};
 use quotapace_bench::{nanos_per_call, never_waiting, repeat_async};
@@ -43,7 +44,7 @@ fn against_governor(runtime: &Runtime) {
     let try_acquire = || drop(black_box(black_box(&limiter).try_acquire(1).unwrap()));
     let acquire = async || drop(black_box(black_box(&limiter).acquire(1).await.unwrap()));
     // A deep bucket at a low rate: nothing is leased, so each grant takes the lock and the clock.
-    let slow = Options { burst: std::time::Duration::from_secs(1 << 30), ..Options::default() };
+    let slow = Options { burst: Duration::from_secs(1 << 30), max_request_units: 1, ..Options::default() };
     let slow = Limiter::new("api", slow).unwrap();
 
     let [theirs, tried, awaited, locked, theirs_shared, shared] = nanos_per_call(
