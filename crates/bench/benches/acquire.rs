@@ -41,11 +41,11 @@ fn against_governor(runtime: &Runtime) {
     let quota = governor::Quota::per_second(NonZeroU32::new(1_000_000_000).unwrap());
     let governor = governor::RateLimiter::direct(quota);
     let check = || black_box(&governor).check().unwrap();
-    let try_acquire = || drop(black_box(black_box(&limiter).try_acquire(1).unwrap()));
-    let acquire = async || drop(black_box(black_box(&limiter).acquire(1).await.unwrap()));
-    // A deep bucket at a low rate: nothing is leased, so each grant takes the lock and the clock.
-    let slow = Options { burst: Duration::from_secs(1 << 30), max_request_units: 1, ..Options::default() };
-    let slow = Limiter::new("api", slow).unwrap();
+    let try_acquire = || drop(black_box(&limiter).try_acquire(1).unwrap());
+    let acquire = async || drop(black_box(&limiter).acquire(1).await.unwrap());
+    // A bucket too small to lease from, so each grant takes the lock and the clock.
+    let small = Options { burst: Duration::from_nanos(500), ..limiter.options() };
+    let small = Limiter::new("api", small).unwrap();
 
     let [theirs, tried, awaited, locked, theirs_shared, shared] = nanos_per_call(
         ROUNDS,
@@ -54,7 +54,7 @@ fn against_governor(runtime: &Runtime) {
             &mut repeat(check),
             &mut repeat(try_acquire),
             &mut repeat_async(runtime, acquire),
-            &mut repeat(|| drop(black_box(slow.try_acquire(1).unwrap()))),
+            &mut repeat(|| drop(black_box(&small).try_acquire(1).unwrap())),
             &mut on_two_threads(repeat(check)),
             &mut on_two_threads(repeat(try_acquire)),
         ],
@@ -63,7 +63,7 @@ fn against_governor(runtime: &Runtime) {
     row("governor check()", theirs, &[]);
     row("try_acquire", tried, &[theirs]);
     row("acquire().await", awaited, &[theirs]);
-    row("try_acquire at 600 units/min", locked, &[theirs]);
+    row("try_acquire without a lease", locked, &[theirs]);
     row("governor check(), two threads", theirs_shared, &[]);
     row("try_acquire, two threads", shared, &[theirs_shared]);
 }
@@ -71,7 +71,7 @@ fn against_governor(runtime: &Runtime) {
 fn against_adaptive_limiters(runtime: &Runtime) {
     let [aimd, learner] = [ControllerKind::Aimd, ControllerKind::Learner].map(never_waiting);
     let ours = async |limiter: &Limiter| {
-        black_box(black_box(limiter).acquire(1).await.unwrap().report(Feedback::accepted()));
+        black_box(limiter).acquire(1).await.unwrap().report(Feedback::accepted());
     };
 
     let rate = 1_000_000_000;

@@ -1,5 +1,8 @@
 //! The three ways to ask for a permit.
 
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use quotapace_core::{Admission, Ticket, Time};
@@ -23,26 +26,22 @@ impl Limiter {
     ///
     /// If it has to wait outside a tokio runtime with timers.
     #[inline]
-    pub async fn acquire(&self, cost: impl Into<Cost>) -> Result<Permit<'_>, Rejected> {
-        let cost = cost.into();
-        match self.take_leased(cost) {
-            Some(permit) => Ok(permit),
-            None => self.acquire_in_turn(cost, None).await,
-        }
+    pub fn acquire(
+        &self,
+        cost: impl Into<Cost>,
+    ) -> impl Future<Output = Result<Permit<'_>, Rejected>> + Send {
+        self.acquiring(cost.into(), None)
     }
 
     /// As [`acquire`](Self::acquire), but waits for `max_wait` at most, and fails at once when the
     /// wait at the current rate would be longer.
-    pub async fn acquire_within(
+    #[inline]
+    pub fn acquire_within(
         &self,
         cost: impl Into<Cost>,
         max_wait: Duration,
-    ) -> Result<Permit<'_>, Rejected> {
-        let cost = cost.into();
-        match self.take_leased(cost) {
-            Some(permit) => Ok(permit),
-            None => self.acquire_in_turn(cost, Some(max_wait)).await,
-        }
+    ) -> impl Future<Output = Result<Permit<'_>, Rejected>> + Send {
+        self.acquiring(cost.into(), Some(max_wait))
     }
 
     /// Takes `cost` units if that needs no wait. It never passes a request that is waiting, and
@@ -52,36 +51,62 @@ impl Limiter {
         let cost = cost.into();
         match self.take_leased(cost) {
             Some(permit) => Ok(permit),
-            None => self.try_acquire_locked(cost),
+            None => Ok(Permit::new(self, cost, self.take_or_reject(cost)?)),
         }
+    }
+
+    /// Not an `async fn`, whose state machine would cost more than a leased grant does.
+    #[inline]
+    fn acquiring(
+        &self,
+        cost: Cost,
+        max_wait: Option<Duration>,
+    ) -> impl Future<Output = Result<Permit<'_>, Rejected>> + Send {
+        let mut waiting = None;
+        poll_fn(
+            #[inline(always)]
+            move |context| {
+                if waiting.is_none()
+                    && let Some(permit) = self.take_leased(cost)
+                {
+                    return Poll::Ready(Ok(permit));
+                }
+                let sent_at = ready!(self.poll_turn(cost, max_wait, &mut waiting, context))?;
+                Poll::Ready(Ok(Permit::new(self, cost, sent_at)))
+            },
+        )
     }
 
     #[inline]
     fn take_leased(&self, cost: Cost) -> Option<Permit<'_>> {
         // A lease counts its grants together, so it cannot tell categories apart.
-        if cost.category.is_some() {
-            return None;
-        }
-        self.shared.purse.take(cost.units).map(|sent_at| Permit::new(self, cost, sent_at))
+        let Cost { units, category: None } = cost else { return None };
+        self.shared.purse.take(units).map(|sent_at| Permit::new(self, units.into(), sent_at))
     }
 
-    fn try_acquire_locked(&self, cost: Cost) -> Result<Permit<'_>, Rejected> {
-        self.conclude(cost, self.shared.update(|state, now| self.take_now(state, now, cost)))
+    fn take_or_reject(&self, cost: Cost) -> Verdict {
+        self.record(cost, self.shared.update(|state, now| self.take_now(state, now, cost)))
     }
 
-    async fn acquire_in_turn(
-        &self,
+    fn poll_turn<'a>(
+        &'a self,
         cost: Cost,
         max_wait: Option<Duration>,
-    ) -> Result<Permit<'_>, Rejected> {
-        let verdict = match self.shared.update(|state, now| self.enter(state, now, cost, max_wait))
-        {
-            Ok(Entry::Granted(grant)) => Ok(grant),
-            // Boxed, so that the futures of requests that never wait stay small.
-            Ok(Entry::Queued(place)) => Box::pin(self.wait(place, cost, max_wait)).await,
-            Err(rejected) => Err(rejected),
+        waiting: &mut Option<Waiting<'a>>,
+        context: &mut Context<'_>,
+    ) -> Poll<Verdict> {
+        let grant = match waiting {
+            Some(wait) => ready!(wait.as_mut().poll(context)),
+            None => match self.shared.update(|state, now| self.enter(state, now, cost, max_wait)) {
+                Ok(Entry::Queued(place)) => {
+                    let wait = waiting.insert(Box::pin(self.wait(place, cost, max_wait)));
+                    ready!(wait.as_mut().poll(context))
+                }
+                Ok(Entry::Granted(grant)) => Ok(grant),
+                Err(rejected) => Err(rejected),
+            },
         };
-        self.conclude(cost, verdict)
+        Poll::Ready(self.record(cost, grant))
     }
 
     fn enter(
@@ -128,8 +153,10 @@ impl Limiter {
 
     #[inline]
     fn grant_now(&self, state: &mut State, now: Time, cost: Cost) -> Grant {
-        if cost.category.is_none() {
-            state.lender.after_grant(&self.shared.purse, &state.core, now, cost.units);
+        if cost.category.is_none()
+            && state.lender.lend_if_busy(&self.shared.purse, &state.core, now, cost.units)
+        {
+            state.clock.expect_many_readings();
         }
         Grant { at: now, waited: state.core.limits(cost.units).then_some(Duration::ZERO) }
     }
@@ -167,17 +194,16 @@ impl Limiter {
     }
 
     #[inline]
-    fn conclude(
-        &self,
-        cost: Cost,
-        verdict: Result<Grant, Rejected>,
-    ) -> Result<Permit<'_>, Rejected> {
+    fn record(&self, cost: Cost, grant: Result<Grant, Rejected>) -> Verdict {
         let telemetry = &self.shared.telemetry;
-        let grant = verdict.inspect_err(|rejected| telemetry.rejected(rejected))?;
+        let grant = grant.inspect_err(|rejected| telemetry.rejected(rejected))?;
         telemetry.granted(cost, grant.waited);
-        Ok(Permit::new(self, cost, grant.at))
+        Ok(grant.at)
     }
 }
+
+/// Boxed, so that the futures of requests that never wait stay small.
+type Waiting<'a> = Pin<Box<dyn Future<Output = Result<Grant, Rejected>> + Send + 'a>>;
 
 enum Entry<'a> {
     Granted(Grant),

@@ -53,8 +53,10 @@ pub(crate) struct Lender {
 impl Lender {
     /// Notes a grant of `units` that took the lock, and lends for more of its kind if they come fast.
     #[inline]
-    pub fn after_grant(&mut self, purse: &Purse, core: &Core, now: Time, units: u32) {
-        let Some(lease) = core.lend(now, units.saturating_mul(GRANTS_PER_LEASE)) else { return };
+    pub fn lend_if_busy(&mut self, purse: &Purse, core: &Core, now: Time, units: u32) -> bool {
+        let Some(lease) = core.lend(now, units.saturating_mul(GRANTS_PER_LEASE)) else {
+            return false;
+        };
         self.streak = if now < self.expires { self.streak.saturating_add(1) } else { 0 };
         self.expires = lease.expires;
         if self.streak >= STREAK_TO_LEND {
@@ -62,11 +64,13 @@ impl Lender {
             purse.lent_at.store(now.as_nanos(), Relaxed);
             purse.word.store(u64::from(lease.units), Release);
         }
+        self.lent > 0
     }
 
+    /// Whether there is a lease, and it may go on.
     #[inline]
-    pub fn has_expired(&self, now: Time) -> bool {
-        now >= self.expires
+    pub fn holds(&self, core: &Core, now: Time) -> bool {
+        self.lent > 0 && now < self.expires && core.can_lend(now, self.lent)
     }
 
     /// Empties the purse, and pays the core for what was granted from it.

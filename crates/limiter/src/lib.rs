@@ -1,6 +1,7 @@
 #![doc = include_str!("guide.md")]
 
 mod acquire;
+mod clock;
 mod cost;
 pub mod hook;
 mod instances;

@@ -8,7 +8,11 @@ use crate::hook::Core;
 
 /// A request that got no permit. It has paid nothing.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub struct Rejected {
+pub struct Rejected(Box<Details>);
+
+/// Boxed, so that the result of a granted request fits in registers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
     limiter: Arc<str>,
     reason: Reason,
     units: u32,
@@ -64,36 +68,40 @@ impl Rejected {
             (Reason::Paused, Some(end)) => Some(end - now),
             _ => Some(core.expected_wait(now, units)),
         };
-        Self { limiter: Arc::clone(name), reason, units, retry_after }
+        Self(Box::new(Details { limiter: Arc::clone(name), reason, units, retry_after }))
     }
 
     /// The limiter's name.
     pub fn limiter(&self) -> &str {
-        &self.limiter
+        &self.0.limiter
     }
 
     /// Why there is no permit.
     pub fn reason(&self) -> Reason {
-        self.reason
+        self.0.reason
     }
 
     /// When to try again, counted from the rejection: the end of the pause for
     /// [`Reason::Paused`], and otherwise the wait at the current rate. `None` once closed.
     pub fn retry_after(&self) -> Option<Duration> {
-        self.retry_after
+        self.0.retry_after
     }
 }
 
 impl fmt::Display for Rejected {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the limiter {:?} rejected a request of cost {}: ", self.limiter, self.units)?;
-        match self.reason {
+        write!(
+            f,
+            "the limiter {:?} rejected a request of cost {}: ",
+            self.0.limiter, self.0.units
+        )?;
+        match self.0.reason {
             Reason::QueueFull { queue_limit } => write!(f, "its queue of {queue_limit} is full"),
             Reason::Timeout { max_wait } => write!(f, "it waited for {max_wait:?}"),
             Reason::Paused => f.write_str("the server asked for a pause"),
             Reason::NotInTime => f.write_str("the units would not come in time"),
             Reason::Closed => f.write_str("it is closed"),
         }?;
-        self.retry_after.map_or(Ok(()), |wait| write!(f, "; try again in {wait:.1?}"))
+        self.0.retry_after.map_or(Ok(()), |wait| write!(f, "; try again in {wait:.1?}"))
     }
 }

@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use quotapace_core::{Feedback, Reaction, Release, Time};
+use quotapace_core::{Feedback, Outcome, Reaction, Release, Time};
 use tokio::sync::{oneshot, watch};
 use tokio::task::AbortHandle;
-use tokio::time::Instant;
 
+use crate::clock::Clock;
 use crate::hook::Core;
 use crate::lease::{Lender, Purse, Spent};
 use crate::telemetry::{Gauges, Telemetry};
@@ -26,18 +26,16 @@ pub(crate) struct Shared {
     pub telemetry: Telemetry,
     /// The end of the last pause that a server asked this limiter for. `None` once closed.
     pub pauses: watch::Sender<Option<Time>>,
-    origin: Instant,
     state: Mutex<State>,
 }
 
 pub(crate) struct State {
     pub core: Core,
+    pub clock: Clock,
     pub lender: Lender,
     pub timer: Option<Timer>,
     /// The task that follows a source of instance counts.
     pub count_source: Option<AbortHandle>,
-    /// Threads read the clock before they get the lock, but the core's time must not go back.
-    latest: Time,
     gauges: Gauges,
 }
 
@@ -49,20 +47,15 @@ impl Shared {
             purse: Purse::default(),
             telemetry,
             pauses: watch::Sender::new(Some(Time::ZERO)),
-            origin: Instant::now(),
             state: Mutex::new(State {
                 core,
+                clock: Clock::starting_now(),
                 lender: Lender::default(),
                 timer: None,
                 count_source: None,
-                latest: Time::ZERO,
                 gauges: Gauges::default(),
             }),
         }
-    }
-
-    pub fn instant(&self, time: Time) -> Instant {
-        self.origin + (time - Time::ZERO)
     }
 
     /// Runs `change` on the exact state, then releases the requests that are due.
@@ -79,10 +72,14 @@ impl Shared {
     #[inline]
     pub fn report(&self, sent_at: Time, units: u32, feedback: &Feedback) -> Reaction {
         let (mut state, now) = self.lock();
-        let keeps_lease = *feedback == Feedback::accepted() && !state.lender.has_expired(now);
-        let mut spent = if keeps_lease { Spent::default() } else { self.reclaim(&mut state, now) };
+        let is_plain = feedback.outcome == Outcome::Accepted && feedback.quota.is_none();
+        let mut spent = if is_plain { Spent::default() } else { self.reclaim(&mut state, now) };
         let reaction = state.core.report(now, sent_at, units, feedback);
-        if keeps_lease && reaction.rate_after != reaction.rate_before {
+        if is_plain {
+            // Nobody waits during a lease, so there is nothing more to do.
+            if reaction.rate_after == reaction.rate_before && state.lender.holds(&state.core, now) {
+                return reaction;
+            }
             spent = self.reclaim(&mut state, now);
         }
         if reaction.pause.is_some() && !state.core.is_closed() {
@@ -98,11 +95,9 @@ impl Shared {
 
     #[inline]
     fn lock(&self) -> (MutexGuard<'_, State>, Time) {
-        let now = Time::ZERO + self.origin.elapsed();
         // Only a user's controller can panic under the lock, and the core is whole when it runs.
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        state.latest = state.latest.max(now);
-        let now = state.latest;
+        let now = state.clock.now();
         (state, now)
     }
 
@@ -111,18 +106,18 @@ impl Shared {
         state.lender.reclaim(&self.purse, &mut state.core, now)
     }
 
-    /// Wakers and recorders are other people's code, so they run after the lock is given up.
+    /// Wakers may call the limiter, so they run after the lock is given up.
     #[inline]
     fn unlock(&self, mut guard: MutexGuard<'_, State>, now: Time, spent: Spent) {
         let state = &mut *guard;
         let released = state.timer.is_some().then(|| self.release_due(state, now));
-        let levels = state.gauges.news(&state.core, now);
+        // Under the lock, or an older level could overwrite a newer one and stay.
+        if let Some(levels) = state.gauges.news(&state.core, now) {
+            self.telemetry.set_gauges(levels);
+        }
         drop(guard);
         if spent.grants > 0 {
             self.telemetry.granted_from_lease(spent);
-        }
-        if let Some(levels) = levels {
-            self.telemetry.set_gauges(levels);
         }
         if let Some(released) = released {
             self.wake(released);

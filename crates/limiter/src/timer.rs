@@ -45,8 +45,9 @@ impl Timer {
 async fn serve(shared: Weak<Shared>, mut deadline: watch::Receiver<Time>, sleep: Sleep) {
     tokio::pin!(sleep);
     while let Some(shared) = shared.upgrade() {
-        shared.update(|_, _| ());
-        sleep.as_mut().reset(shared.instant(*deadline.borrow_and_update()));
+        // Any update serves the requests that are due.
+        let origin = shared.update(|state, _| state.clock.origin);
+        sleep.as_mut().reset(origin + (*deadline.borrow_and_update() - Time::ZERO));
         drop(shared);
         tokio::select! {
             biased;

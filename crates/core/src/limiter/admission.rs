@@ -197,7 +197,7 @@ impl<W> LimiterCore<W> {
     }
 
     #[inline]
-    pub(super) fn ready_at(&self, cost: u32) -> Time {
+    fn ready_at(&self, cost: u32) -> Time {
         self.bucket.ready_at(cost)
     }
 

@@ -3,10 +3,9 @@
 use super::LimiterCore;
 use crate::Time;
 
-/// A lease never holds more than the bucket gains in this time. That bounds how much later than
-/// without it any grant can come.
+/// The part of the bucket that a lease may hold. That bounds what it can withhold from a burst.
+const LARGEST_PART: f64 = 0.001;
 const TERM_NANOS: u64 = 1_000_000;
-const TERMS_PER_MINUTE: f64 = 60e9 / TERM_NANOS as f64;
 
 /// Units that are in stock, and not yet paid for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,14 +21,27 @@ impl<W> LimiterCore<W> {
     ///
     /// The driver must [`reclaim`](Self::reclaim) the lease before any other call that takes
     /// `&mut self`. The exception is the report of a bare [`Feedback::accepted`], after which it
-    /// must do so only if the rate moved.
+    /// must do so only if [`can_lend`](Self::can_lend) no longer holds.
     ///
     /// [`Feedback::accepted`]: crate::Feedback::accepted
     pub fn lend(&self, now: Time, most: u32) -> Option<Lease> {
-        let units = (self.bucket.tokens(now).min(self.rate / TERMS_PER_MINUTE) as u32).min(most);
+        let units = (self.lendable(now) as u32).min(most);
         let open = self.limits(units) && !self.closed && self.queue.is_empty();
-        (open && self.ready_at(units) <= now)
-            .then_some(Lease { units, expires: now.plus_nanos(TERM_NANOS) })
+        open.then_some(Lease { units, expires: now.plus_nanos(TERM_NANOS) })
+    }
+
+    /// Whether the bucket still covers a lease of `units`.
+    #[inline]
+    pub fn can_lend(&self, now: Time, units: u32) -> bool {
+        self.lendable(now) >= f64::from(units)
+    }
+
+    #[inline]
+    fn lendable(&self, now: Time) -> f64 {
+        match self.bucket.paused_until(now) {
+            Some(_) => 0.0,
+            None => self.bucket.tokens(now).min(self.bucket.capacity() * LARGEST_PART),
+        }
     }
 
     /// Ends a lease of which `spent` units were granted.

@@ -149,10 +149,13 @@ impl Registry {
         let new = read.inspect_err(|error| tracing::warn!(%error, "reloaded settings refused"))?;
         let State { settings, entries } = &mut *self.lock();
         *settings = new;
-        let results = entries.iter().map(|(limiter, entry)| {
-            let result = entry.reload(limiter, settings);
-            result.inspect_err(|error| tracing::warn!(limiter, %error, "reloaded options refused"))
-        });
+        let results =
+            entries.iter().filter(|(_, entry)| entry.is_in_use()).map(|(limiter, entry)| {
+                let result = entry.reload(limiter, settings);
+                result.inspect_err(
+                    |error| tracing::warn!(limiter, %error, "reloaded options refused"),
+                )
+            });
         Ok(results.fold(Ok(()), Result::and)?)
     }
 
@@ -162,6 +165,10 @@ impl Registry {
 }
 
 impl Entry {
+    fn is_in_use(&self) -> bool {
+        self.limiter.is_some() || self.keyed.is_some()
+    }
+
     fn options(&self, limiter: &str, settings: &Settings) -> Result<Options, SettingsError> {
         let loaded = settings.limiter(limiter, self.preset)?;
         for warning in loaded.warnings {

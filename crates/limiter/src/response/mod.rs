@@ -5,8 +5,10 @@ mod ietf;
 mod provider;
 mod quota;
 mod standard;
+mod structured;
 mod values;
 
+use http::header::AsHeaderName;
 use http::{HeaderMap, StatusCode};
 
 pub use provider::Provider;
@@ -34,8 +36,8 @@ impl<'a> Answer<'a> {
     }
 
     /// The first line of a header, if it is text.
-    fn header(&self, name: &str) -> Option<&'a str> {
-        Some(self.headers.get(name)?.to_str().ok()?.trim())
+    fn header(&self, name: impl AsHeaderName) -> Option<&'a str> {
+        values::text(self.headers.get(name)?)
     }
 }
 

@@ -27,6 +27,7 @@ pub(super) fn read(answer: &Answer) -> Feedback {
 }
 
 fn asked_wait(answer: &Answer) -> Option<Duration> {
-    let in_millis = WAITS_IN_MILLIS.iter().find_map(|name| values::millis(answer.header(name)?));
+    let in_millis =
+        WAITS_IN_MILLIS.into_iter().find_map(|name| values::millis(answer.header(name)?));
     in_millis.or_else(|| values::retry_after(answer.header("retry-after")?, answer))
 }

@@ -2,6 +2,8 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use http::HeaderValue;
+use http::header::DATE;
 use jiff::{SignedDuration, Timestamp};
 
 use super::Answer;
@@ -15,10 +17,14 @@ const FIRST_EPOCH_MILLIS: f64 = 1e12;
 /// Servers have been seen to refuse calls in the very second of an epoch reset.
 const EPOCH_MARGIN: Duration = Duration::from_secs(1);
 
+pub(super) fn text(value: &HeaderValue) -> Option<&str> {
+    str::from_utf8(value.as_bytes().trim_ascii()).ok()
+}
+
 /// Digits with an optional fraction: no sign, exponent or word.
 pub(super) fn number(text: &str) -> Option<f64> {
     let plain = text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
-    Some(text.parse::<f64>().ok().filter(|_| plain)?.min(f64::MAX))
+    Some(plain.then_some(text)?.parse::<f64>().ok()?.min(f64::MAX))
 }
 
 pub(super) fn from_secs(secs: f64) -> Option<Duration> {
@@ -59,7 +65,7 @@ pub(super) fn reset(text: &str, answer: &Answer) -> Option<Duration> {
 
 /// The time from the answer's own `Date`, since clocks differ. `None` for the past.
 fn until(instant: SystemTime, answer: &Answer) -> Option<Duration> {
-    let now = answer.header("date").and_then(http_date).unwrap_or_else(SystemTime::now);
+    let now = answer.header(DATE).and_then(http_date).unwrap_or_else(SystemTime::now);
     Some(instant.duration_since(now).ok()?.min(LONGEST_WAIT))
 }
 

@@ -10,10 +10,10 @@ use tokio::time::{Instant, advance};
 
 use crate::support::{drain, fixed, limiter, secs};
 
-const PER_SEC: f64 = 200_000.0;
-const DEPTH: f64 = 4000.0;
-/// The most that a lease holds: one millisecond of the rate.
-const LEASE: usize = 200;
+const PER_SEC: f64 = 100_000.0;
+const DEPTH: f64 = 20_000.0;
+/// The most that a lease holds: a thousandth of the bucket.
+const LEASE: usize = 20;
 
 #[tokio::test(start_paused = true)]
 async fn a_lease_grants_what_the_plain_path_does() {
@@ -56,7 +56,7 @@ async fn a_lease_grants_what_the_plain_path_does() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_lease_left_open_never_adds_to_a_burst_and_withholds_a_millisecond_at_most() {
+async fn a_lease_left_open_never_adds_to_a_burst_and_withholds_no_more_than_it_held() {
     let mut shortfalls = Vec::new();
     for before_idling in (0..600).step_by(37) {
         let limiter = limiter(fixed(PER_SEC, DEPTH));

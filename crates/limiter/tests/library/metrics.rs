@@ -53,10 +53,10 @@ async fn every_metric_is_recorded_even_if_the_recorder_comes_late() {
 async fn leased_grants_are_all_counted() {
     let recorder = DebuggingRecorder::new();
     let _installed = metrics::set_default_local_recorder(&recorder);
-    assert_eq!(drain(&limiter(fixed(200_000.0, 4000.0))), 4000);
+    assert_eq!(drain(&limiter(fixed(200_000.0, 40_000.0))), 40_000);
     let recorded = recorded(&recorder);
-    assert_eq!(recorded["units api default"], [4000.0]);
-    assert_eq!(recorded["wait api"], [0.0; 4000]);
+    assert_eq!(recorded["units api default"], [40_000.0]);
+    assert_eq!(recorded["wait api"], [0.0; 40_000]);
 }
 
 #[test]
