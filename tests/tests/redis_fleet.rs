@@ -137,6 +137,17 @@ async fn members_keep_their_shares_while_redis_is_slow_emptied_or_read_only() {
 
 #[tokio::test]
 #[ignore = "needs redis-server or valkey-server"]
+async fn a_join_that_redis_breaks_off_fails_and_leaves_a_working_limiter() {
+    let redis = RedisServer::start();
+    redis.query::<()>(&["ACL", "SETUSER", "default", "-zadd"]);
+    let limiter = limiter();
+    let joined = Fleet::named("api").heartbeat(HEARTBEAT).join(&limiter, &redis.url()).await;
+    assert!(matches!(joined, Err(Error::Unavailable { .. })), "{joined:?}");
+    assert!(has_share(&limiter, 1.0));
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server or valkey-server"]
 async fn a_name_stays_inside_its_own_keys_which_all_expire() {
     let redis = RedisServer::start();
     let _member = join(&redis, "a}:b *", Sharing::Demand).await;

@@ -9,7 +9,7 @@ use tokio::task::JoinSet;
 use tokio::time::sleep;
 
 const SIZES: [usize; 3] = [10, 100, 1000];
-const SETTLE: Duration = Duration::from_secs(10);
+const SETTLE: Duration = Duration::from_secs(6);
 const MEASURE: Duration = Duration::from_secs(6);
 const BUDGET: f64 = 60_000.0;
 
@@ -48,7 +48,12 @@ async fn join(url: String, number: usize) -> Limiter {
     Fleet::named("api").join(&limiter, &url).await.unwrap();
     if number.is_multiple_of(10) {
         let busy = limiter.clone();
-        tokio::spawn(async move { while busy.acquire(5).await.is_ok() {} });
+        tokio::spawn(async move {
+            loop {
+                drop(busy.try_acquire(1000));
+                sleep(Duration::from_millis(500)).await;
+            }
+        });
     }
     limiter
 }

@@ -7,6 +7,7 @@
 //! The feature `tls` adds `rediss://` URLs.
 
 mod allowance;
+mod beats;
 mod error;
 mod fleet;
 mod keys;

@@ -36,11 +36,12 @@ local function remove(member)
   return text
 end
 
--- Eviction may take one key of the pair, and the other is useless without it.
-if redis.call('EXISTS', rows, expiries) == 1 then
-  redis.call('DEL', rows, expiries)
-end
 add(redis.call('HGET', rows, 'sum'), 1)
+-- Eviction may take one key of the pair, and a refused command may end a script halfway.
+if sum[MEMBERS] ~= redis.call('ZCARD', expiries) then
+  redis.call('DEL', rows, expiries)
+  sum = { 0, 0, 0, 0, 0 }
+end
 for _, dead in ipairs(redis.call('ZRANGEBYSCORE', expiries, '-inf', now_ms)) do
   remove(dead)
 end
@@ -52,8 +53,8 @@ if row then
   row[CLAIMED] = math.max(row[CLAIMED], math.min(wanted, WHOLE - others[CLAIMED]))
   local text = as_text(row)
   add(text, 1)
-  redis.call('HSET', rows, id, text)
   redis.call('ZADD', expiries, now_ms + lifetime_ms, id)
+  redis.call('HSET', rows, id, text)
   if pause_ms > 0 and now_ms + pause_ms > paused_until then
     paused_until = now_ms + pause_ms
     redis.call('HSET', news, 'paused_until', paused_until)
