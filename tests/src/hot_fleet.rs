@@ -6,7 +6,7 @@ use std::time::Duration;
 use quotapace_core::fleet::HEARTBEAT;
 
 use crate::worker::{Job, Worker};
-use crate::{Process, RedisServer};
+use crate::{ModelApi, RedisServer};
 
 /// The API's quota, in units per minute.
 pub const QUOTA: f64 = 3000.0;
@@ -18,21 +18,19 @@ const HOT_PART: f64 = 0.8;
 #[derive(Debug)]
 pub struct HotFleet {
     workers: Vec<Worker>,
-    _api: Process,
+    _api: ModelApi,
 }
 
 impl HotFleet {
     /// With `redis` the shares follow demand, and without it they are static. `quotapace` is the
     /// CLI, and `worker` makes the program for [`Worker::spawn`].
     pub fn start(
-        mut quotapace: Command,
+        quotapace: Command,
         worker: impl Fn() -> Command,
         redis: Option<&RedisServer>,
         initial_rate: f64,
     ) -> Self {
-        quotapace.args(["api", "--port", "0", "--story", "free", "--quota", &QUOTA.to_string()]);
-        let api = Process::spawn(&mut quotapace);
-        let api_url = api.receive().split(' ').next_back().map(Into::into);
+        let api = ModelApi::start(quotapace, &format!("--story free --quota {QUOTA}"));
         let spawn = |number: u32| {
             let part =
                 if number == 0 { HOT_PART } else { (1.0 - HOT_PART) / f64::from(WORKERS - 1) };
@@ -42,7 +40,7 @@ impl HotFleet {
                 redis_url: redis.map(RedisServer::url),
                 equal_share: false,
                 heartbeat: HEARTBEAT,
-                api_url: api_url.clone(),
+                api_url: Some(api.url.clone()),
                 demand: TOTAL_DEMAND * part,
                 seed: number.into(),
             };

@@ -3,6 +3,7 @@ use std::process::Command;
 use crate::Process;
 
 /// A running `quotapace api`. It is killed on drop.
+#[derive(Debug)]
 pub struct ModelApi {
     /// Where it listens.
     pub url: String,

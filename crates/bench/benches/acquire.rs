@@ -47,13 +47,14 @@ fn against_governor(runtime: &Runtime) {
     let small = Options { burst: Duration::from_nanos(500), ..limiter.options() };
     let small = Limiter::new("api", small).unwrap();
 
-    let [theirs, tried, awaited, locked, theirs_shared, shared] = nanos_per_call(
+    let [theirs, tried, awaited, theirs_awaited, locked, theirs_shared, shared] = nanos_per_call(
         ROUNDS,
         CALLS,
         [
             &mut repeat(check),
             &mut repeat(try_acquire),
             &mut repeat_async(runtime, acquire),
+            &mut repeat_async(runtime, async || black_box(&governor).until_ready().await),
             &mut repeat(|| drop(black_box(&small).try_acquire(1).unwrap())),
             &mut on_two_threads(repeat(check)),
             &mut on_two_threads(repeat(try_acquire)),
@@ -61,8 +62,9 @@ fn against_governor(runtime: &Runtime) {
     );
     println!("A grant                                  ns   times as fast as governor");
     row("governor check()", theirs, &[]);
+    row("governor until_ready().await", theirs_awaited, &[]);
     row("try_acquire", tried, &[theirs]);
-    row("acquire().await", awaited, &[theirs]);
+    row("acquire().await", awaited, &[theirs, theirs_awaited]);
     row("try_acquire without a lease", locked, &[theirs]);
     row("governor check(), two threads", theirs_shared, &[]);
     row("try_acquire, two threads", shared, &[theirs_shared]);

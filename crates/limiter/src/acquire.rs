@@ -1,14 +1,14 @@
 //! The three ways to ask for a permit.
 
-use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use quotapace_core::{Admission, Ticket, Time};
+use quotapace_core::{Admission, Time};
 use tokio::sync::oneshot;
 
-use crate::shared::{Shared, State, Verdict, Waiter};
+use crate::place::Place;
+use crate::shared::{State, Verdict, Waiter};
 use crate::timer::Timer;
 use crate::{Cost, Limiter, Permit, Reason, Rejected};
 
@@ -30,7 +30,7 @@ impl Limiter {
         &self,
         cost: impl Into<Cost>,
     ) -> impl Future<Output = Result<Permit<'_>, Rejected>> + Send {
-        self.acquiring(cost.into(), None)
+        Acquire { limiter: self, cost: cost.into(), max_wait: None, waiting: None }
     }
 
     /// As [`acquire`](Self::acquire), but waits for `max_wait` at most, and fails at once when the
@@ -41,7 +41,7 @@ impl Limiter {
         cost: impl Into<Cost>,
         max_wait: Duration,
     ) -> impl Future<Output = Result<Permit<'_>, Rejected>> + Send {
-        self.acquiring(cost.into(), Some(max_wait))
+        Acquire { limiter: self, cost: cost.into(), max_wait: Some(max_wait), waiting: None }
     }
 
     /// Takes `cost` units if that needs no wait. It never passes a request that is waiting, and
@@ -55,28 +55,6 @@ impl Limiter {
         }
     }
 
-    /// Not an `async fn`, whose state machine would cost more than a leased grant does.
-    #[inline]
-    fn acquiring(
-        &self,
-        cost: Cost,
-        max_wait: Option<Duration>,
-    ) -> impl Future<Output = Result<Permit<'_>, Rejected>> + Send {
-        let mut waiting = None;
-        poll_fn(
-            #[inline(always)]
-            move |context| {
-                if waiting.is_none()
-                    && let Some(permit) = self.take_leased(cost)
-                {
-                    return Poll::Ready(Ok(permit));
-                }
-                let sent_at = ready!(self.poll_turn(cost, max_wait, &mut waiting, context))?;
-                Poll::Ready(Ok(Permit::new(self, cost, sent_at)))
-            },
-        )
-    }
-
     #[inline]
     fn take_leased(&self, cost: Cost) -> Option<Permit<'_>> {
         // A lease counts its grants together, so it cannot tell categories apart.
@@ -86,27 +64,6 @@ impl Limiter {
 
     fn take_or_reject(&self, cost: Cost) -> Verdict {
         self.record(cost, self.shared.update(|state, now| self.take_now(state, now, cost)))
-    }
-
-    fn poll_turn<'a>(
-        &'a self,
-        cost: Cost,
-        max_wait: Option<Duration>,
-        waiting: &mut Option<Waiting<'a>>,
-        context: &mut Context<'_>,
-    ) -> Poll<Verdict> {
-        let grant = match waiting {
-            Some(wait) => ready!(wait.as_mut().poll(context)),
-            None => match self.shared.update(|state, now| self.enter(state, now, cost, max_wait)) {
-                Ok(Entry::Queued(place)) => {
-                    let wait = waiting.insert(Box::pin(self.wait(place, cost, max_wait)));
-                    ready!(wait.as_mut().poll(context))
-                }
-                Ok(Entry::Granted(grant)) => Ok(grant),
-                Err(rejected) => Err(rejected),
-            },
-        };
-        Poll::Ready(self.record(cost, grant))
     }
 
     fn enter(
@@ -202,8 +159,50 @@ impl Limiter {
     }
 }
 
+/// Written out, since the state machine of an `async fn` would cost more than a leased grant does.
+struct Acquire<'a> {
+    limiter: &'a Limiter,
+    cost: Cost,
+    max_wait: Option<Duration>,
+    waiting: Option<Waiting<'a>>,
+}
+
 /// Boxed, so that the futures of requests that never wait stay small.
 type Waiting<'a> = Pin<Box<dyn Future<Output = Result<Grant, Rejected>> + Send + 'a>>;
+
+impl<'a> Future for Acquire<'a> {
+    type Output = Result<Permit<'a>, Rejected>;
+
+    #[inline(always)]
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        if self.waiting.is_none()
+            && let Some(permit) = self.limiter.take_leased(self.cost)
+        {
+            return Poll::Ready(Ok(permit));
+        }
+        let sent_at = ready!(self.poll_turn(context))?;
+        Poll::Ready(Ok(Permit::new(self.limiter, self.cost, sent_at)))
+    }
+}
+
+impl Acquire<'_> {
+    fn poll_turn(&mut self, context: &mut Context<'_>) -> Poll<Verdict> {
+        let Self { limiter, cost, max_wait, .. } = *self;
+        let enter = |state: &mut State, now| limiter.enter(state, now, cost, max_wait);
+        let grant = match &mut self.waiting {
+            Some(wait) => ready!(wait.as_mut().poll(context)),
+            None => match limiter.shared.update(enter) {
+                Ok(Entry::Queued(place)) => {
+                    let wait = self.waiting.insert(Box::pin(limiter.wait(place, cost, max_wait)));
+                    ready!(wait.as_mut().poll(context))
+                }
+                Ok(Entry::Granted(grant)) => Ok(grant),
+                Err(rejected) => Err(rejected),
+            },
+        };
+        Poll::Ready(limiter.record(cost, grant))
+    }
+}
 
 enum Entry<'a> {
     Granted(Grant),
@@ -214,33 +213,4 @@ struct Grant {
     at: Time,
     /// `None` for a request that the limiter does not limit.
     waited: Option<Duration>,
-}
-
-/// A place in the queue. Dropping it leaves the queue, and returns units that came too late.
-struct Place<'a> {
-    shared: &'a Shared,
-    /// `None` once the verdict is in.
-    ticket: Option<Ticket>,
-    units: u32,
-    arrived: Time,
-    verdict: oneshot::Receiver<Verdict>,
-}
-
-impl Place<'_> {
-    async fn verdict(&mut self) -> Verdict {
-        let verdict = (&mut self.verdict).await;
-        self.ticket = None;
-        verdict.expect("a queued request gets a verdict while its limiter lives")
-    }
-}
-
-impl Drop for Place<'_> {
-    fn drop(&mut self) {
-        let Some(ticket) = self.ticket else { return };
-        self.shared.update(|state, now| state.core.cancel(now, ticket));
-        self.verdict.close();
-        if let Ok(Ok(_)) = self.verdict.try_recv() {
-            self.shared.refund(self.units);
-        }
-    }
 }

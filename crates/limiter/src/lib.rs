@@ -11,6 +11,7 @@ mod limiter;
 #[cfg(any(feature = "reqwest", feature = "tower"))]
 mod pacer;
 mod permit;
+mod place;
 mod registry;
 mod rejected;
 mod response;

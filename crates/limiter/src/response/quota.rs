@@ -56,11 +56,21 @@ const GAUGES: &[Gauge] = &[
 /// The tightest of the quotas that the headers describe.
 pub(super) fn read(answer: &Answer) -> Option<QuotaHint> {
     let headers = QuotaHeaders::of(answer)?;
-    let gauges = GAUGES.iter().filter_map(|gauge| gauge.read(&headers, answer));
-    ietf::quota(&headers).into_iter().chain(gauges).chain(shopify(&headers)).min_by(|a, b| {
-        let by_room = share_left(a).total_cmp(&share_left(b));
-        by_room.then(a.remaining.total_cmp(&b.remaining)).then(b.wait().cmp(&a.wait()))
-    })
+    let mut tightest = ietf::quota(&headers).or_else(|| shopify(&headers));
+    for gauge in GAUGES {
+        if let Some(remaining) = headers.first(gauge.remaining).and_then(values::number) {
+            let hint = gauge.read(remaining, &headers, answer);
+            if tightest.as_ref().is_none_or(|other| is_tighter(&hint, other)) {
+                tightest = Some(hint);
+            }
+        }
+    }
+    tightest
+}
+
+fn is_tighter(a: &QuotaHint, b: &QuotaHint) -> bool {
+    // Of two that are spent, the one with the longer wait binds.
+    (share_left(a), a.remaining, b.wait()) < (share_left(b), b.remaining, a.wait())
 }
 
 /// Quotas count in different units, so only their shares compare.
@@ -73,8 +83,7 @@ fn share_left(hint: &QuotaHint) -> f64 {
 }
 
 impl Gauge {
-    fn read(&self, headers: &QuotaHeaders, answer: &Answer) -> Option<QuotaHint> {
-        let remaining = values::number(headers.first(self.remaining)?)?;
+    fn read(&self, remaining: f64, headers: &QuotaHeaders, answer: &Answer) -> QuotaHint {
         let limit = headers.first(self.limit).unwrap_or_default();
         // Early IETF drafts follow the limit with its policies.
         let (limit, policies) = match limit.bytes().position(|byte| matches!(byte, b',' | b';')) {
@@ -82,12 +91,12 @@ impl Gauge {
             None => (values::number(limit), headers.joined("ratelimit-policy")),
         };
         let reset = self.resets.iter().find_map(|name| values::reset(headers.first(name)?, answer));
-        Some(QuotaHint {
+        QuotaHint {
             remaining,
             limit,
             window: limit.and_then(|limit| ietf::window_in(&policies?, limit)),
             reset: reset.map(self.meaning),
-        })
+        }
     }
 }
 
@@ -103,18 +112,27 @@ fn shopify(headers: &QuotaHeaders) -> Option<QuotaHint> {
 pub(super) struct QuotaHeaders<'a>(Vec<(&'a str, &'a str)>);
 
 impl<'a> QuotaHeaders<'a> {
-    /// Further or longer lines are ignored. Real answers have a dozen short ones.
+    const USUAL_LINES: usize = 16;
+    /// Further or longer lines are ignored.
     const MOST_LINES: usize = 64;
     const LONGEST_LINE: usize = 1024;
     const PREFIXES: [&'static str; 5] =
         ["ratelimit", "x-ratelimit", "x-rate-limit", "anthropic-ratelimit", "x-shopify-shop"];
 
     fn of(answer: &Answer<'a>) -> Option<Self> {
-        let lines = (answer.headers.iter())
-            .filter(|(name, _)| Self::PREFIXES.iter().any(|start| name.as_str().starts_with(start)))
-            .filter(|(_, value)| value.len() <= Self::LONGEST_LINE)
-            .filter_map(|(name, value)| Some((name.as_str(), values::text(value)?)));
-        Some(Self(lines.take(Self::MOST_LINES).collect())).filter(|headers| !headers.0.is_empty())
+        let mut lines = Vec::new();
+        for (name, value) in answer.headers {
+            let name = name.as_str();
+            if Self::PREFIXES.iter().any(|start| name.starts_with(start))
+                && value.len() <= Self::LONGEST_LINE
+                && lines.len() < Self::MOST_LINES
+                && let Some(text) = values::text(value)
+            {
+                lines.reserve(Self::USUAL_LINES.saturating_sub(lines.len()));
+                lines.push((name, text));
+            }
+        }
+        (!lines.is_empty()).then_some(Self(lines))
     }
 
     #[inline]
