@@ -3,8 +3,9 @@
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 
+use crate::due::Due;
 use crate::random::{DRAWS, Stream};
-use crate::request::{Due, NANOS_PER_SEC, Request};
+use crate::request::{NANOS_PER_SEC, Request};
 use crate::scenario::{Conditions, CostPicker, Scenario};
 
 const SECOND: f64 = NANOS_PER_SEC as f64;

@@ -13,6 +13,8 @@
 
 pub mod api;
 mod demand;
+mod due;
+mod edits;
 mod entrant;
 pub mod export;
 pub mod figures;
@@ -34,6 +36,7 @@ pub mod tuner;
 pub mod verdict;
 mod world;
 
+pub use edits::Edit;
 pub use entrant::{Entrant, Mode};
 pub use race::{Race, Sample};
 pub use results::Results;

@@ -6,14 +6,14 @@ use quotapace_core::OptionError;
 use quotapace_core::options::Field;
 use quotapace_core::options::text::quoted;
 
-use crate::Setup;
 use crate::scenario::PARAMS;
+use crate::{Edit, Setup};
 
 /// The longest link that is read.
 pub const MAX_BYTES: usize = 16_384;
 
 const PREFIX: &str = "sim?";
-/// The .NET simulator's keys, which its links always hold, in its order.
+/// The .NET simulator's keys, which its links always hold.
 const ALWAYS_WRITTEN: [&str; 5] = ["n", "q", "d", "seed", "story"];
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_').remove(b':').remove(b',');
@@ -39,8 +39,6 @@ pub fn write(setup: &Setup) -> String {
             parts.push((param.key.into(), value));
         }
     }
-    let rank = |key: &str| ALWAYS_WRITTEN.iter().position(|&k| k == key).unwrap_or(usize::MAX);
-    parts[1..].sort_by_key(|(key, _)| rank(key));
     for field in setup.changed_fields() {
         parts.push((option_key(field), field.get(&setup.options).to_string()));
     }
@@ -69,26 +67,18 @@ pub fn read(link: &str) -> Result<Opened, OptionError> {
     let query = query(link).ok_or_else(|| {
         OptionError::unreadable("the link", link, format!("a settings link, with #{PREFIX} in it"))
     })?;
-    let mut parts: Vec<Part> = form_urlencoded::parse(query.as_bytes()).into_owned().collect();
-    // In the table's order, whatever the link's: a parameter may set those after it.
-    parts.sort_by_key(|(key, _)| PARAMS.iter().position(|p| p.key == key).unwrap_or(usize::MAX));
+    // The preset goes first wherever it stands, because it sets others.
+    let parts = form_urlencoded::parse(query.as_bytes()).into_owned();
+    let (mut parts, others): (Vec<Edit>, _) = parts.partition(|(key, _)| key == "preset");
+    parts.extend(others);
 
-    let mut problems = Vec::new();
-    let mut left_out = |(key, _): &Part, cause| {
-        problems.push(format!("The link's part {} was left out: {cause}.", quoted(key)));
-    };
     let mut setup = Setup::default();
-    parts.retain(|part| apply(&mut setup, part).map_err(|cause| left_out(part, cause)).is_ok());
-    if setup.validate().is_err() {
-        setup = Setup::default();
-        for (part, cause) in apply_while_valid(&mut setup, &parts) {
-            left_out(part, cause);
-        }
-    }
+    let left_out = |((key, _), cause): &(Edit, String)| {
+        format!("The link's part {} was left out: {cause}.", quoted(key))
+    };
+    let problems = setup.apply_edits(parts, apply).iter().map(left_out).collect();
     Ok(Opened { setup, problems })
 }
-
-type Part = (String, String);
 
 fn query(link: &str) -> Option<&str> {
     let link = link.trim();
@@ -103,7 +93,7 @@ fn option_key(field: &Field) -> String {
         .fold("o".into(), |key, name| format!("{key}.{}", name.to_lower_camel_case()))
 }
 
-fn apply(setup: &mut Setup, (key, value): &Part) -> Result<(), String> {
+fn apply(setup: &mut Setup, (key, value): &Edit) -> Result<(), String> {
     let applied = if let Some(option) = key.strip_prefix("o.") {
         let field = Field::named(&option.replace('.', ":")).ok_or_else(|| {
             format!(
@@ -122,26 +112,4 @@ fn apply(setup: &mut Setup, (key, value): &Part) -> Result<(), String> {
         }
     };
     applied.map_err(|error| error.to_string())
-}
-
-/// Applies every part that keeps `setup` valid, and returns the others. It goes round again while
-/// that helps, because a part may need a later one: a higher initial rate needs a higher maximum.
-fn apply_while_valid<'a>(setup: &mut Setup, parts: &'a [Part]) -> Vec<(&'a Part, String)> {
-    let mut pending: Vec<_> = parts.iter().map(|part| (part, String::new())).collect();
-    // No chain of such needs is longer than minimum, initial, maximum and wait.
-    for _ in 0..4 {
-        pending.retain_mut(|(part, cause)| {
-            let mut trial = setup.clone();
-            let result = apply(&mut trial, part);
-            match result.and_then(|()| trial.validate().map_err(|error| error.to_string())) {
-                Ok(()) => *setup = trial,
-                Err(error) => {
-                    *cause = error;
-                    return true;
-                }
-            }
-            false
-        });
-    }
-    pending
 }

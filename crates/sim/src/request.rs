@@ -18,6 +18,16 @@ impl Request {
     }
 
     #[inline]
+    pub fn to_bits(self) -> u32 {
+        self.0
+    }
+
+    #[inline]
+    pub fn from_bits(bits: u32) -> Self {
+        Self(bits)
+    }
+
+    #[inline]
     pub fn cost(self) -> u32 {
         self.0 & MAX_COST
     }
@@ -36,35 +46,5 @@ impl Request {
     #[inline]
     pub fn retry(self) -> Option<Self> {
         self.0.checked_sub(1 << RETRIES_SHIFT).map(Self)
-    }
-}
-
-/// A request and its offset in the second when it is due, in one word so that a second's worth
-/// sorts fast. At the same instant, retries sort before arrivals.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Due(u64);
-
-impl Due {
-    #[inline]
-    pub fn new(offset_nanos: u32, request: Request) -> Self {
-        Self(u64::from(offset_nanos) << 32 | u64::from(request.0))
-    }
-
-    pub fn to_bits(self) -> u64 {
-        self.0
-    }
-
-    pub fn from_bits(bits: u64) -> Self {
-        Self(bits)
-    }
-
-    #[inline]
-    pub fn offset_nanos(self) -> u64 {
-        self.0 >> 32
-    }
-
-    #[inline]
-    pub fn request(self) -> Request {
-        Request(self.0 as u32)
     }
 }

@@ -42,7 +42,7 @@ impl Results {
 
     /// Each figure's quantile over `runs`. A moment that never came counts as endless.
     pub fn quantile(runs: &[Self], fraction: f64) -> Self {
-        let of = |figure: fn(&Self) -> f64| quantile(runs.iter().map(figure).collect(), fraction);
+        let of = |figure: fn(&Self) -> f64| quantile(runs.iter().map(figure), fraction);
         let moment = |figure| Some(of(figure)).filter(|secs: &f64| secs.is_finite());
         Self {
             throughput: of(|run| run.throughput),
@@ -60,10 +60,12 @@ impl Results {
     }
 }
 
-fn quantile(mut values: Vec<f64>, fraction: f64) -> f64 {
-    values.sort_unstable_by(f64::total_cmp);
-    let rank = fraction * (values.len() - 1) as f64;
-    let (below, above) = (values[rank as usize], values[libm::ceil(rank) as usize]);
+/// No figure is negative, and such numbers sort as their bits do.
+fn quantile(values: impl Iterator<Item = f64>, fraction: f64) -> f64 {
+    let mut bits: Vec<u64> = values.map(|value| value.abs().to_bits()).collect();
+    bits.sort_unstable();
+    let rank = fraction * (bits.len() - 1) as f64;
+    let [below, above] = [rank, libm::ceil(rank)].map(|rank| f64::from_bits(bits[rank as usize]));
     if below == above { below } else { below + (above - below) * (rank - libm::floor(rank)) }
 }
 

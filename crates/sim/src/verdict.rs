@@ -50,3 +50,24 @@ pub fn summary(entrants: &[Entrant], results: &[Results]) -> Option<(String, Str
     );
     Some((headline, baselines))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Race, Setup};
+
+    fn winner_of(lanes: &[(f64, f64)]) -> Option<usize> {
+        let setup = Setup::default();
+        let blank = Race::new(&setup.scenario, &setup.entrants()).results()[0];
+        let lane =
+            |&(throughput, throttled)| Results { throughput, throttled, sent: 1000.0, ..blank };
+        winner(&lanes.iter().map(lane).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn the_fastest_polite_lane_wins_and_throttles_break_a_tie() {
+        assert_eq!(winner_of(&[(3000.0, 11.0), (2000.0, 0.0), (2900.0, 9.0)]), Some(2));
+        assert_eq!(winner_of(&[(2900.0, 9.0), (2895.0, 2.0)]), Some(1));
+        assert_eq!(winner_of(&[(3000.0, 500.0), (1000.0, 20.0)]), Some(1));
+    }
+}

@@ -1,7 +1,7 @@
 //! What all lanes have in common: the story and the requests, a second at a time.
 
 use crate::demand::Demand;
-use crate::request::Due;
+use crate::due::{Due, Sorter};
 use crate::scenario::{Conditions, Event, Scenario, Timeline};
 use crate::trace::Replay;
 
@@ -17,6 +17,8 @@ pub(crate) struct World {
     timeline: Timeline,
     source: Source,
     next_change: Option<u32>,
+    drawn: Vec<Due>,
+    sorter: Sorter,
     /// How many seconds have begun.
     pub seconds: u32,
     /// These four describe the second that began last.
@@ -42,6 +44,8 @@ impl World {
                 (None, None) => Source::Random(Demand::new(scenario)),
             },
             next_change: Some(0),
+            drawn: Vec::new(),
+            sorter: Sorter::default(),
             seconds: 0,
             conditions_changed: false,
             arrivals: Vec::new(),
@@ -72,23 +76,23 @@ impl World {
         let conditions = &self.conditions;
         let room = if conditions.down_until.is_none() { conditions.limit / 60.0 } else { 0.0 };
         self.limit_units += conditions.limit / 60.0;
-        self.arrivals.clear();
+        self.drawn.clear();
         self.available_units += match &mut self.source {
             Source::Random(demand) => {
                 if self.conditions_changed {
                     demand.set_conditions(conditions);
                 }
-                demand.draw_second(&mut self.arrivals);
+                demand.draw_second(&mut self.drawn);
                 room.min(conditions.total_demand() / 60.0)
             }
             Source::Trace(replay) => {
                 let factor = self.timeline.demand_factor(conditions);
-                replay.play_second(self.seconds, conditions.instances, factor, &mut self.arrivals);
+                replay.play_second(self.seconds, conditions.instances, factor, &mut self.drawn);
                 replay.usable_part(room, conditions.limit)
             }
             Source::Backlog => room,
         };
-        self.arrivals.sort_unstable();
+        self.sorter.sort_into(&self.drawn, &mut self.arrivals);
         self.seconds += 1;
     }
 }

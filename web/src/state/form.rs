@@ -2,21 +2,15 @@
 
 use quotapace_core::OptionError;
 use quotapace_core::options::Field;
-use quotapace_sim::Setup;
 use quotapace_sim::scenario::Param;
+use quotapace_sim::{Edit, Setup};
 
 #[derive(Default)]
 pub struct Form {
     /// What runs, and what links and exports hold.
     setup: Setup,
-    /// Edits that have not been applied, oldest first.
-    refused: Vec<Refused>,
-}
-
-struct Refused {
-    key: String,
-    text: String,
-    error: OptionError,
+    /// Edits that have not been applied, each with the cause.
+    refused: Vec<(Edit, String)>,
 }
 
 impl Form {
@@ -34,7 +28,9 @@ impl Form {
         &mut self,
         change: impl FnOnce(&mut Setup) -> Result<(), OptionError>,
     ) -> Result<(), OptionError> {
-        let setup = changed(&self.setup, change)?;
+        let mut setup = self.setup.clone();
+        change(&mut setup)?;
+        setup.validate()?;
         self.replace(setup);
         Ok(())
     }
@@ -50,22 +46,12 @@ impl Form {
     /// Takes a control's new text. A refused edit stays on show, and is tried again after each
     /// later one, since a higher initial rate may only be waiting for a higher maximum.
     pub fn edit(&mut self, key: &str, text: &str) {
-        let mut edits: Vec<_> = self.refused.drain(..).map(|edit| (edit.key, edit.text)).collect();
-        edits.retain(|edit| edit.0 != key);
-        // The newest first, so that it has the best chance.
-        edits.insert(0, (key.into(), text.into()));
-        if let Ok(setup) = changed(&self.setup, |setup| {
-            edits.iter().rev().try_for_each(|(key, text)| set(setup, key, text))
-        }) {
-            self.setup = setup;
-            return;
-        }
-        for (key, text) in edits {
-            match changed(&self.setup, |setup| set(setup, &key, &text)) {
-                Ok(setup) => self.setup = setup,
-                Err(error) => self.refused.insert(0, Refused { key, text, error }),
-            }
-        }
+        let waiting = self.refused.drain(..).map(|(edit, _)| edit).filter(|edit| edit.0 != key);
+        // The newest first: of two edits that exclude each other, it is the one that is meant.
+        let edits = [(key.into(), text.into())].into_iter().chain(waiting).collect();
+        self.refused = self.setup.apply_edits(edits, |setup, (key, text)| {
+            set(setup, key, text).map_err(|error| error.to_string())
+        });
     }
 
     pub fn reset_option(&mut self, key: &str) {
@@ -75,14 +61,14 @@ impl Form {
     }
 
     pub fn reset_options(&mut self) {
-        self.refused.retain(|edit| Field::named(&edit.key).is_none());
+        self.refused.retain(|((key, _), _)| Field::named(key).is_none());
         self.setup.options = self.setup.scenario.base_options();
     }
 
     /// What the control for `key` shows.
     pub fn text(&self, key: &str) -> String {
-        if let Some(edit) = self.refused.iter().find(|edit| edit.key == key) {
-            return edit.text.clone();
+        if let Some(((_, text), _)) = self.refusal(key) {
+            return text.clone();
         }
         match (Param::named(key), Field::named(key)) {
             (Some(param), _) => param.get(&self.setup.scenario),
@@ -94,7 +80,7 @@ impl Form {
 
     /// Why the text of the control for `key` has not been applied.
     pub fn error(&self, key: &str) -> Option<String> {
-        self.refused.iter().find(|edit| edit.key == key).map(|edit| format!("{}.", edit.error))
+        self.refusal(key).map(|(_, cause)| format!("{cause}."))
     }
 
     pub fn has_errors(&self) -> bool {
@@ -108,16 +94,10 @@ impl Form {
                 && self.text(key) != field.get(&self.setup.scenario.base_options()).to_string()
         })
     }
-}
 
-fn changed(
-    setup: &Setup,
-    change: impl FnOnce(&mut Setup) -> Result<(), OptionError>,
-) -> Result<Setup, OptionError> {
-    let mut setup = setup.clone();
-    change(&mut setup)?;
-    setup.validate()?;
-    Ok(setup)
+    fn refusal(&self, key: &str) -> Option<&(Edit, String)> {
+        self.refused.iter().find(|(edit, _)| edit.0 == key)
+    }
 }
 
 /// Sets what the control for `key` stands for.

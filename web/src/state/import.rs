@@ -24,9 +24,8 @@ pub fn import(form: &mut Form, json: Result<String, String>) -> Report {
 
 fn try_import(form: &mut Form, json: &str) -> Result<Vec<String>, SettingsError> {
     let settings = Settings::parse(json)?;
-    let wanted = form.setup().name.to_lowercase();
-    let name = settings.limiter_names().into_iter().find(|name| name.to_lowercase() == wanted);
-    let name = name.map_or_else(|| settings.only_limiter(), Ok)?;
+    let name =
+        settings.find_limiter(&form.setup().name).map_or_else(|| settings.only_limiter(), Ok)?;
     let loaded = settings.limiter(&name, Options::default())?;
     form.change(|setup| setup.set_name(&name).and_then(|()| setup.import(&loaded)))?;
     let warnings = loaded.warnings.iter().map(|warning| format!("Warning: {warning}"));

@@ -78,7 +78,10 @@ fn add_object(
             Entry::Vacant(entry) => _ = entry.insert(Leaf { path, text }),
             Entry::Occupied(_) if merges => {}
             Entry::Occupied(_) => {
-                return Err(format!("the key {} is given twice", path.escape_debug()));
+                return Err(format!(
+                    "the key {} is given twice",
+                    path.replace(char::is_control, " ")
+                ));
             }
         }
     }

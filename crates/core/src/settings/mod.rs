@@ -89,12 +89,14 @@ impl Settings {
 
     /// The names of the limiters in the file.
     pub fn limiter_names(&self) -> Vec<String> {
-        let names: BTreeMap<_, _> = self
-            .under(Self::LIMITERS)
-            .map(|(path, _)| limiter_name(path))
-            .map(|name| (name.to_lowercase(), name.to_owned()))
-            .collect();
-        names.into_values().collect()
+        let mut names: Vec<String> = Vec::new();
+        // Paths are in order, so each limiter's are together.
+        for name in self.under(Self::LIMITERS).map(|(path, _)| limiter_name(path)) {
+            if names.last().is_none_or(|last| !last.eq_ignore_ascii_case(name)) {
+                names.push(name.into());
+            }
+        }
+        names
     }
 
     /// The name of the file's one limiter.
@@ -106,13 +108,19 @@ impl Settings {
         }
     }
 
+    /// The file's own spelling of the limiter `name`, if it has that limiter.
+    pub fn find_limiter(&self, name: &str) -> Option<String> {
+        let folded = |name: &str| name.chars().flat_map(char::to_lowercase).collect::<String>();
+        self.limiter_names().into_iter().find(|known| folded(known) == folded(name))
+    }
+
     /// The options of the limiter `name`, over `base`. A missing section gives `base` and a warning.
     pub fn limiter(&self, name: &str, base: Options) -> Result<Loaded, SettingsError> {
-        let names = self.limiter_names();
-        let found = names.iter().find(|known| known.to_lowercase() == name.to_lowercase());
-        let section = format!("{}:{}", Self::LIMITERS, found.map_or(name, String::as_str));
+        let found = self.find_limiter(name);
+        let section = format!("{}:{}", Self::LIMITERS, found.as_deref().unwrap_or(name));
         let mut loaded = self.section(&section, base)?;
         if found.is_none() {
+            let names = self.limiter_names();
             let others = if names.is_empty() { "none".into() } else { quoted_list(&names) };
             loaded.warnings.push(format!(
                 "there is no limiter {}, so it has the defaults; limiters found: {others}",

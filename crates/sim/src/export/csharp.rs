@@ -1,7 +1,7 @@
 use quotapace_core::ControllerKind;
 use quotapace_core::options::Value;
 
-use super::{entries, number_literal};
+use super::{entries, json, number_literal};
 use crate::Setup;
 
 pub(super) fn export(setup: &Setup) -> String {
@@ -34,8 +34,7 @@ fn literal(value: Value) -> String {
 
 /// JSON's escapes are C#'s too, but C# has three more characters that end a line.
 fn string_literal(text: &str) -> String {
-    serde_json::Value::from(text)
-        .to_string()
+    json::string_literal(text)
         .replace('\u{85}', "\\u0085")
         .replace('\u{2028}', "\\u2028")
         .replace('\u{2029}', "\\u2029")

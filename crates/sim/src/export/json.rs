@@ -17,7 +17,7 @@ pub(super) fn export(setup: &Setup) -> String {
             None => members.extend(lines),
         }
     }
-    let nest = |inner, key: &str| object([format!("{}: {inner}", serde_json::Value::from(key))]);
+    let nest = |inner, key: &str| object([format!("{}: {inner}", string_literal(key))]);
     [&setup.name, "Limiters", "AdaptiveRateLimiting"].into_iter().fold(object(members), nest) + "\n"
 }
 
@@ -32,4 +32,8 @@ fn literal(value: Value) -> String {
         Value::Number(number) if number.is_finite() => number_literal(number),
         _ => format!("\"{}\"", value.settings_text()),
     }
+}
+
+pub(super) fn string_literal(text: &str) -> String {
+    serde_json::to_string(text).expect("any text can be a JSON string")
 }

@@ -5,8 +5,9 @@ use quotapace_core::Time;
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 
+use crate::due::Due;
 use crate::random::Stream;
-use crate::request::{Due, Request};
+use crate::request::Request;
 use crate::scenario::{CostPicker, MAX_REQUESTS_PER_SEC};
 use crate::{Entrant, Mode, Scenario};
 

@@ -14,7 +14,8 @@ use quotapace_core::{Admission, LimiterCore, Options, Reaction, Time};
 pub(crate) use tally::Tally;
 
 use crate::api::{Api, Status};
-use crate::request::{Due, Request};
+use crate::due::Due;
+use crate::request::Request;
 use crate::world::World;
 use crate::{Entrant, Mode, Scenario};
 use backlog::Backlog;
@@ -110,14 +111,21 @@ impl<O: Observer> Lane<O> {
 
     /// Handles everything before `end`, which lies in the current second or at its end.
     pub fn run_until(&mut self, end: Time) {
+        // Without a limiter, an answer leads to nothing before the next second. Taking the sends
+        // and then the answers each in one go is then the same, and much faster.
+        let answers_can_wait = self.mode == Mode::NoLimiter && self.backlog.is_none();
         while let Some(&due) = self.due.get(self.handled) {
             let now = self.second_start.plus_nanos(due.offset_nanos());
             if now >= end {
                 break;
             }
             self.handled += 1;
-            self.run_answers_and_timers(now.plus_nanos(1));
-            self.submit(now, due.request());
+            if answers_can_wait {
+                self.send(now, now, due.request());
+            } else {
+                self.run_answers_and_timers(now.plus_nanos(1));
+                self.submit(now, due.request());
+            }
         }
         self.run_answers_and_timers(end);
     }
@@ -202,7 +210,9 @@ impl<O: Observer> Lane<O> {
             match request.retry().or(self.backlog.as_ref().map(|_| request)) {
                 None => self.tally.gave_up += 1,
                 Some(_) if orphaned => self.tally.rejected += u64::from(self.backlog.is_none()),
-                Some(retry) => self.retries.add(now - self.second_start, answer.retry_after, retry),
+                Some(retry) => {
+                    self.retries.add(now.nanos_since(self.second_start), answer.retry_after, retry)
+                }
             }
         } else if let Some(backlog) = self.backlog.as_mut().filter(|_| !orphaned)
             && let Some(next) = backlog.next_after(request)

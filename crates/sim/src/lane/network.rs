@@ -1,4 +1,5 @@
-use std::collections::{BTreeMap, VecDeque};
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
 
 use quotapace_core::Time;
 use rand::RngExt;
@@ -31,9 +32,10 @@ pub(super) struct Network {
 struct Spread {
     nanos: u64,
     rng: ChaCha8Rng,
-    sent: u64,
-    /// By arrival, then by the order of sending.
-    in_flight: BTreeMap<(Time, u64), InFlight>,
+    /// Each answer's arrival, and its place in `in_flight`.
+    arrivals: BinaryHeap<Reverse<(Time, usize)>>,
+    in_flight: Vec<InFlight>,
+    free_places: Vec<usize>,
 }
 
 impl Network {
@@ -42,8 +44,9 @@ impl Network {
         let spread = (scenario.latency_spread > 0.0).then(|| Spread {
             nanos: (latency_nanos * scenario.latency_spread) as u64,
             rng: Stream::Latency.open(scenario.seed),
-            sent: 0,
-            in_flight: BTreeMap::new(),
+            arrivals: BinaryHeap::new(),
+            in_flight: Vec::new(),
+            free_places: Vec::new(),
         });
         Self {
             latency_nanos: latency_nanos as u64,
@@ -83,7 +86,7 @@ impl Network {
     }
 
     pub fn orphan(&mut self, lost: impl Fn(Request) -> bool) {
-        let spread = self.spread.iter_mut().flat_map(|spread| spread.in_flight.values_mut());
+        let spread = self.spread.iter_mut().flat_map(|spread| &mut spread.in_flight);
         for flight in self.in_order.iter_mut().chain(spread) {
             flight.orphaned |= lost(flight.request);
         }
@@ -95,14 +98,19 @@ impl Spread {
     fn send(&mut self, mean_nanos: u64, flight: InFlight) -> Time {
         let latency = self.rng.random_range(mean_nanos - self.nanos..=mean_nanos + self.nanos);
         let arrival = flight.sent_at.plus_nanos(latency);
-        self.sent += 1;
-        self.in_flight.insert((arrival, self.sent), flight);
+        let place = self.free_places.pop().unwrap_or(self.in_flight.len());
+        match self.in_flight.get_mut(place) {
+            Some(free) => *free = flight,
+            None => self.in_flight.push(flight),
+        }
+        self.arrivals.push(Reverse((arrival, place)));
         arrival
     }
 
     #[inline(never)]
     fn receive(&mut self) -> Option<(InFlight, Option<Time>)> {
-        let (_, flight) = self.in_flight.pop_first()?;
-        Some((flight, self.in_flight.first_key_value().map(|(key, _)| key.0)))
+        let Reverse((_, place)) = self.arrivals.pop()?;
+        self.free_places.push(place);
+        Some((self.in_flight[place], self.arrivals.peek().map(|Reverse((arrival, _))| *arrival)))
     }
 }

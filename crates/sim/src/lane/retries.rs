@@ -1,11 +1,11 @@
 use std::collections::VecDeque;
-use std::time::Duration;
 
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
+use crate::due::{Due, Sorter};
 use crate::random::Stream;
-use crate::request::{Due, NANOS_PER_SEC, Request};
+use crate::request::{NANOS_PER_SEC, Request};
 
 /// The retry handler outside the limiter. Every retry waits a second or more, so a second's retries
 /// are all known when it begins, and a list for each second does the work of a heap.
@@ -13,21 +13,26 @@ pub(super) struct Retries {
     /// The first list is for the second after the current one.
     seconds: VecDeque<Vec<Due>>,
     jitter: ChaCha8Rng,
+    sorter: Sorter,
 }
 
 impl Retries {
     pub fn new(seed: u64) -> Self {
-        Self { seconds: VecDeque::from([Vec::new()]), jitter: Stream::Backoff.open(seed) }
+        Self {
+            seconds: VecDeque::from([Vec::new()]),
+            jitter: Stream::Backoff.open(seed),
+            sorter: Sorter::default(),
+        }
     }
 
-    /// Schedules `retry` for an answer that came `answered` into the current second.
-    #[inline]
-    pub fn add(&mut self, answered: Duration, retry_after: Option<u32>, retry: Request) {
+    /// Schedules `retry` for an answer that came `answered_nanos` into the current second.
+    #[inline(always)]
+    pub fn add(&mut self, answered_nanos: u64, retry_after: Option<u32>, retry: Request) {
         let (secs, offset_nanos) = match retry_after {
-            Some(secs) => (secs as usize, answered.subsec_nanos()),
+            Some(secs) => (secs as usize, answered_nanos as u32),
             None => {
-                let due = answered + self.backoff(retry);
-                (due.as_secs() as usize, due.subsec_nanos())
+                let due = answered_nanos + self.backoff_nanos(retry);
+                ((due / NANOS_PER_SEC) as usize, (due % NANOS_PER_SEC) as u32)
             }
         };
         if secs > self.seconds.len() {
@@ -38,25 +43,21 @@ impl Retries {
 
     /// 1 to 2 s, then 2 to 4 s, then 4 to 8 s.
     #[inline(never)]
-    fn backoff(&mut self, retry: Request) -> Duration {
+    fn backoff_nanos(&mut self, retry: Request) -> u64 {
         let least = NANOS_PER_SEC << (retry.retries_made() - 1);
-        Duration::from_nanos(self.jitter.random_range(least..2 * least))
+        self.jitter.random_range(least..2 * least)
     }
 
     /// Moves on a second, and fills `due` with its retries and its sorted `arrivals` in order.
     pub fn merge_next_second(&mut self, arrivals: &[Due], due: &mut Vec<Due>) {
         let retries = &mut self.seconds[0];
-        retries.sort_unstable();
-        due.clear();
-        let (mut retry, mut arrival) = (0, 0);
-        while let (Some(&a), Some(&b)) = (retries.get(retry), arrivals.get(arrival)) {
-            due.push(a.min(b));
-            retry += usize::from(a <= b);
-            arrival += usize::from(a > b);
+        if retries.is_empty() {
+            arrivals.clone_into(due);
+        } else {
+            retries.extend_from_slice(arrivals);
+            self.sorter.sort_into(retries, due);
+            retries.clear();
         }
-        due.extend_from_slice(&retries[retry..]);
-        due.extend_from_slice(&arrivals[arrival..]);
-        retries.clear();
         self.seconds.rotate_left(1);
     }
 

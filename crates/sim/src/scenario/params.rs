@@ -52,15 +52,6 @@ pub static PARAMS: &[Param] = &[
         set: |s, t| choose(Preset::CHOICES, t).map(|preset| preset.apply(s)),
     },
     Param {
-        name: "story",
-        key: "story",
-        label: "Story",
-        help: "What happens during the run.",
-        input: Input::Choice(|| titles(Story::CHOICES)),
-        get: |s| key_of(Story::CHOICES, s.story),
-        set: |s, t| choose(Story::CHOICES, t).map(|story| s.story = story),
-    },
-    Param {
         name: "instances",
         key: "n",
         label: "Instances",
@@ -98,6 +89,15 @@ pub static PARAMS: &[Param] = &[
             let seed = t.parse().map_err(|_| format!("a whole number from 0 to {}", u64::MAX));
             seed.map(|seed| s.seed = seed)
         },
+    },
+    Param {
+        name: "story",
+        key: "story",
+        label: "Story",
+        help: "What happens during the run.",
+        input: Input::Choice(|| titles(Story::CHOICES)),
+        get: |s| key_of(Story::CHOICES, s.story),
+        set: |s, t| choose(Story::CHOICES, t).map(|story| s.story = story),
     },
     Param {
         name: "api",

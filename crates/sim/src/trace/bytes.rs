@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Requests, Trace};
-use crate::request::Due;
+use crate::due::Due;
 
 impl Trace {
     /// About eight bytes a request, which [`from_bytes`](Self::from_bytes) reads back.

@@ -28,7 +28,8 @@ pub use reader::{MAX_BYTES, Reader, Reading};
 pub(crate) use replay::Replay;
 pub use rows::MAX_ROWS;
 
-use crate::request::{Due, NANOS_PER_SEC, Request};
+use crate::due::Due;
+use crate::request::{NANOS_PER_SEC, Request};
 
 /// The requests of a trace. Clones share them.
 #[derive(Clone, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 use super::{SECOND, Trace, split_second};
-use crate::request::{Due, Request};
+use crate::due::Due;
+use crate::request::Request;
 
 /// A trace on its way through a run, with its first request at time zero.
 pub(crate) struct Replay {

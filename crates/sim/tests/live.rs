@@ -1,0 +1,94 @@
+//! The live run and its marks.
+
+use quotapace_core::Time;
+use quotapace_sim::live::{HISTORY_SECS, Live};
+use quotapace_sim::scenario::Change;
+use quotapace_sim::{Entrant, Mode, Race, Setup, link};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+fn setup(query: &str) -> Setup {
+    link::read(&format!("#sim?{query}")).unwrap().setup
+}
+
+fn run_to(mut live: Live, second: u32) -> Live {
+    while live.step_toward(Time::from_secs(second)) {}
+    live
+}
+
+fn explanations(query: &str, second: u32) -> Vec<String> {
+    let live = run_to(Live::new(&setup(query)), second);
+    let options = &live.entrant().options;
+    live.marks().iter().map(|mark| format!("{}: {}", mark.title(), mark.explain(options))).collect()
+}
+
+#[track_caller]
+fn assert_one_has(texts: &[String], parts: &[&str]) {
+    assert!(
+        texts.iter().any(|text| parts.iter().all(|part| text.contains(part))),
+        "{parts:?} in {texts:#?}"
+    );
+}
+
+#[test]
+fn however_frames_slice_it_the_live_run_is_the_race() {
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    for query in ["story=scale", "story=outage&api=bucket&window=10&latencySpread=1&noRetryAfter=1"]
+    {
+        for mode in Mode::all() {
+            let setup = Setup { mode, ..setup(query) };
+            let end = Time::from_secs(setup.scenario.length());
+            let mut sliced = Live::new(&setup);
+            while sliced.now() < end {
+                sliced.step_toward(
+                    end.min(sliced.now().plus_nanos(rng.random_range(0..700_000_000))),
+                );
+                sliced.quota_meter();
+            }
+            let whole = run_to(Live::new(&setup), setup.scenario.length());
+            assert_eq!((sliced.history(), sliced.marks()), (whole.history(), whole.marks()));
+
+            let race = Race::run(&setup.scenario, &[Entrant::new(mode, setup.options)])[0];
+            let live = sliced.figures();
+            assert_eq!((live.throttled as f64, live.p95_wait_s), (race.throttled, race.p95_wait_s));
+            assert_eq!(live.lost as f64, race.rejected + race.gave_up);
+        }
+    }
+}
+
+#[test]
+fn marks_explain_cuts_pauses_the_maximum_and_the_story() {
+    let outage = explanations("story=outage", 280);
+    assert_one_has(
+        &outage,
+        &["Cut · instance 1", "DecreaseFactor (0.7)", "from", "sent before the cut"],
+    );
+    assert_one_has(
+        &outage,
+        &["Pause", "Retry-After: 90 s", "MaxPause shortened the pause to 30 s"],
+    );
+    assert_one_has(&outage, &["Story · 3:00", "down for 90 s"]);
+    assert_one_has(&outage, &["Story · 4:30", "up again"]);
+    assert_one_has(
+        &explanations("o.maxUnitsPerMinute=1800", 60),
+        &["Maximum reached", "900 units"],
+    );
+}
+
+#[test]
+fn what_a_removed_instance_had_queued_counts_as_rejected() {
+    let mut live = run_to(Live::new(&setup("mode=fixed&story=free")), 20);
+    let doomed = live.instances().last().unwrap().queued;
+    assert_eq!((doomed > 50, live.figures().lost), (true, 0));
+    live.intervene(Change::Instances(1), None);
+    let live = run_to(live, 21);
+    assert_eq!((live.instances().len(), live.figures().rate), (1, Some(1500.0)));
+    assert!(live.figures().lost.abs_diff(doomed.into()) < 30, "{:?}", live.figures());
+}
+
+#[test]
+fn history_and_marks_keep_to_the_last_minutes() {
+    let live = run_to(Live::new(&setup("mode=cubic")), 3000);
+    assert_eq!(live.history().len(), HISTORY_SECS as usize + 1);
+    assert!(live.marks()[0].time >= Time::from_secs(3000 - HISTORY_SECS));
+}
