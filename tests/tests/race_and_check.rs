@@ -78,3 +78,17 @@ fn check_names_the_cause_of_a_failure() {
     refused(&["check", "no-such-file.json"], &["no-such-file.json"]);
     refused(&["check", file(vec![b' '; 2 << 20]).to_str().unwrap()], &["too large"]);
 }
+
+#[test]
+fn charts_are_written_as_svg() {
+    let folder = tempfile::tempdir().unwrap();
+    let [chart, out] = ["chart.svg", "out.json"].map(|name| folder.path().join(name));
+    let [chart, out] = [&chart, &out].map(|path| path.to_str().unwrap());
+    assert!(run(&["race", "--chart", chart]).success);
+    let svg = std::fs::read_to_string(chart).unwrap();
+    assert!(svg.starts_with("<svg") && Mode::all().all(|mode| svg.contains(mode.title())));
+
+    assert!(run(&["tune", "--length", "60", "--out", out, "--chart", chart]).success);
+    assert!(std::fs::read_to_string(chart).unwrap().contains("The pick"));
+    refused(&["race", "--chart", "no/such/folder.svg"], &["no/such/folder.svg"]);
+}

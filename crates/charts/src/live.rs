@@ -8,7 +8,7 @@ use crate::{Drawn, Point, Sheet};
 
 const STORY_ROW: f64 = 10.0;
 const PAUSE_ROW: f64 = 25.0;
-const TRIANGLE: f64 = 5.5;
+const TRIANGLE: f64 = 5.0;
 
 /// Where a mark was drawn.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -94,9 +94,14 @@ fn draw_mark<B: DrawingBackend>(
     let x = plot.x(secs);
     let triangle = |rate: f64, pointing: f64| -> Drawn<(Point, f64), B> {
         let y = plot.at(secs, rate).1 - pointing * (TRIANGLE + 2.0);
-        let base = y - pointing * TRIANGLE * 0.8;
-        let corners = [(x - TRIANGLE, base), (x + TRIANGLE, base), (x, y + pointing * TRIANGLE)];
-        sheet.fill(&corners, palette.ink.into())?;
+        // On a rim of the background, so that a cluster stays countable.
+        for (size, color) in [(TRIANGLE + 2.0, palette.surface), (TRIANGLE, palette.ink)] {
+            let base = y - pointing * size * 0.75;
+            sheet.fill(
+                &[(x - size, base), (x + size, base), (x, y + pointing * size)],
+                color.into(),
+            )?;
+        }
         Ok(((x, y), 0.0))
     };
     let (at, width) = match mark.kind.shape() {

@@ -21,8 +21,13 @@ pub fn draw<B: DrawingBackend>(sheet: &Sheet<B>, outcome: &Outcome) -> Drawn<(),
     let at = |candidate: &Candidate| plot.at(tenfolds(candidate), candidate.score.throughput);
     draw_axes(sheet, &plot)?;
 
-    let mut front: Vec<Point> = candidates.iter().filter(|c| c.best_trade_off).map(at).collect();
-    front.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut front: Vec<Point> = Vec::new();
+    for point in candidates.iter().filter(|candidate| candidate.best_trade_off).map(at) {
+        front.insert(
+            front.partition_point(|&other| (other.0, -other.1) < (point.0, -point.1)),
+            point,
+        );
+    }
     sheet.line(&front, palette.ink.mix(0.55), 1.0)?;
     for candidate in candidates {
         let color = palette.mode(Mode::Adaptive(candidate.options.controller));
@@ -40,7 +45,7 @@ pub fn draw<B: DrawingBackend>(sheet: &Sheet<B>, outcome: &Outcome) -> Drawn<(),
         sheet.ring((x, y), 9.0, palette.ink.into())?;
         sheet.heading(
             name,
-            (x.clamp(plot.left + 36.0, plot.right - 20.0), y + offset),
+            (x.min(plot.right - 20.0).max(plot.left + 36.0), y + offset),
             HPos::Center,
         )?;
     }

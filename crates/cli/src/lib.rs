@@ -1,6 +1,7 @@
 //! The commands of the `quotapace` program.
 
 mod api;
+mod chart_file;
 mod check;
 mod explain;
 mod output;

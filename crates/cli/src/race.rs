@@ -1,9 +1,11 @@
+use std::path::PathBuf;
+
 use quotapace_sim::{Entrant, Race, Results, Scenario, Spread, table};
 use rayon::prelude::*;
 use serde_json::json;
 
-use crate::output;
 use crate::setup_args::SetupArgs;
+use crate::{chart_file, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,6 +23,9 @@ pub struct Args {
     /// Print CSV instead of a table; with several seeds it holds the percentiles too
     #[arg(long, conflicts_with = "json")]
     csv: bool,
+    /// Also write the page's chart of the first seed as SVG
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
@@ -30,10 +35,15 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     if args.setup.settings.is_some() && !entrants.iter().any(|entrant| entrant.yours) {
         entrants.push(Entrant::yours(setup.limiter_options()));
     }
-    let races: Vec<Vec<Results>> = (0..args.seeds)
-        .into_par_iter()
-        .map(|step| Race::run(&scenario.reseeded(step.into()), &entrants))
-        .collect();
+    let run_seed = |step: u32| {
+        let race = Race::new(&scenario.reseeded(step.into()), &entrants).finish();
+        if let Some(path) = args.chart.as_ref().filter(|_| step == 0) {
+            chart_file::write_race(path, &race)?;
+        }
+        anyhow::Ok(race.results())
+    };
+    let races: Vec<Vec<Results>> =
+        (0..args.seeds).into_par_iter().map(run_seed).collect::<Result<_, _>>()?;
     if args.csv {
         return output::print(table::csv(scenario, &entrants, &races).trim_end());
     }

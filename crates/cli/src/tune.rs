@@ -11,9 +11,9 @@ use quotapace_sim::{Scenario, link};
 use rayon::prelude::*;
 use serde_json::json;
 
-use crate::output;
 use crate::setup_args::SetupArgs;
 use crate::tune_file::Target;
+use crate::{chart_file, output};
 
 const BAR_STEPS: u64 = 1000;
 
@@ -41,6 +41,9 @@ pub struct Args {
     /// Print JSON, with every candidate, instead of tables
     #[arg(long)]
     json: bool,
+    /// Also write the page's plot of throughput against throttles as SVG
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
     #[command(flatten)]
     setup: SetupArgs,
 }
@@ -67,6 +70,9 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         output::print_json(&as_json(&outcome, &link::write(&setup)))?;
     } else {
         output::print(as_tables(&outcome))?;
+    }
+    if let Some(path) = &args.chart {
+        chart_file::write_trade_offs(path, &outcome)?;
     }
     if !is_met {
         bail!("the goal was not met, so {} was not written", args.out.display());
