@@ -12,6 +12,12 @@ mod workers;
 
 /// Takes over the page or, in a Web Worker, serves the tuner.
 pub fn start() {
-    std::panic::set_hook(Box::new(|panic| web_sys::console::error_1(&panic.to_string().into())));
-    if web_sys::window().is_some() { app::start() } else { workers::serve() }
+    let in_page = web_sys::window().is_some();
+    std::panic::set_hook(Box::new(move |panic| {
+        web_sys::console::error_1(&panic.to_string().into());
+        if in_page {
+            browser::El::get("#crash").show(true);
+        }
+    }));
+    if in_page { app::start() } else { workers::serve() }
 }

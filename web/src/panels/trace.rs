@@ -31,7 +31,7 @@ impl TracePanel {
                 return;
             };
             event.prevent_default();
-            let is_settings = file.name().to_lowercase().ends_with(".json");
+            let is_settings = file.name().to_ascii_lowercase().ends_with(".json");
             let panel = El::get(if is_settings { "#import" } else { "#my-traffic" });
             panel.set_flag("open", true);
             panel.reveal();
