@@ -1,0 +1,77 @@
+import { expect, test } from "./fixtures.js";
+
+const file = (name, buffer) => ({ name, mimeType: "application/json", buffer });
+
+test("the export is for a limiter named api, in three forms", async ({ app }) => {
+  const json = JSON.parse(await app.copied("Copy appsettings.json"));
+  expect(json.AdaptiveRateLimiting.Limiters.api).toMatchObject({
+    InstanceCount: 2,
+    Controller: "Aimd",
+  });
+  await app.options.getByLabel("Rust").check();
+  expect(await app.copied("Copy Rust")).toContain('"api"');
+  await app.options.getByLabel("C#").check();
+  expect(await app.copied("Copy C#")).toContain('AddAdaptiveRateLimiter("api"');
+  await app.live.getByLabel("Fixed rate").check();
+  await expect(app.options).toContainText("exports AIMD");
+});
+
+test("an invalid option shows the core's error, and the last valid run goes on", async ({
+  app,
+}) => {
+  await app.runLiveTo(10);
+  const before = await app.results();
+  await app.enter("DecreaseFactor", "1.5");
+  await expect(app.field("DecreaseFactor")).toHaveAccessibleDescription(
+    /Aimd:DecreaseFactor is 1.5, but must be above 0 and below 1/,
+  );
+  await expect(app.field("DecreaseFactor")).toHaveValue("1.5");
+  expect(await app.results()).toEqual(before);
+  expect(await app.liveSecond()).toBeGreaterThan(10);
+
+  await app.press("Reset DecreaseFactor");
+  await expect(app.field("DecreaseFactor")).toHaveValue("0.7");
+  await expect(app.options.getByRole("alert")).toHaveCount(0);
+});
+
+test("an export imports to equal options, pasted or opened", async ({ app, page }) => {
+  await app.open("#sim?mode=cubic&n=5&o.maxWait=86400&o.burst=0.25&o.cubic.beta=0.8&name=graph");
+  const exported = await app.exported.textContent();
+  await expect(page.locator(".control.changed")).toHaveCount(3);
+
+  await app.open();
+  await app.openTool("Import");
+  await page.getByLabel("Paste the file here").fill(exported);
+  await app.press("Import");
+  await expect(app.exported).toHaveText(exported);
+
+  await app.press("Reset all");
+  await expect(app.exported).not.toContainText("Beta");
+  const utf16 = Buffer.from(`\ufeff// saved by PowerShell\r\n${exported}`, "utf16le");
+  await page.locator("#import-file").setInputFiles(file("appsettings.json", utf16));
+  await expect(app.exported).toHaveText(exported);
+});
+
+test("a bad or oversized file is explained, and changes nothing", async ({ app, page }) => {
+  await app.enter("QueueLimit", "77");
+  await app.openTool("Import");
+  for (const [content, cause] of [
+    ['{"AdaptiveRateLimiting:Limiters:api": {"MaxWait": 100}}', 'MaxWait is "100"'],
+    ["{\n  oops", "line 2"],
+    [" ".repeat(2 ** 21), "too large"],
+  ]) {
+    await page.locator("#import-file").setInputFiles(file("a.json", Buffer.from(content)));
+    await expect(page.locator("#import-report")).toContainText(cause);
+    await expect(app.exported).toContainText('"QueueLimit": 77');
+  }
+});
+
+test("a limiter's name stays text", async ({ app, page }) => {
+  const name = '"><img src=x onerror=alert(1)>';
+  await app.enter("Limiter name", name);
+  const limiters = JSON.parse(await app.exported.textContent()).AdaptiveRateLimiting.Limiters;
+  expect(Object.keys(limiters)).toEqual([name]);
+  await app.open(new URL(await app.copied("Copy link")).hash);
+  await expect(app.field("Limiter name")).toHaveValue(name);
+  await expect(page.locator("img")).toHaveCount(0);
+});

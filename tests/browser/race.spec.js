@@ -1,0 +1,109 @@
+import { expect, quotapace, test } from "./fixtures.js";
+
+const tableOf = (text) =>
+  text
+    .trim()
+    .split("\n")
+    .slice(1)
+    .map((line) => line.trim().split(/ {2,}/));
+
+test("the finished race shows on arrival, with one winner", async ({ app, page }) => {
+  expect(await app.results()).toEqual(tableOf(quotapace("race")));
+  await expect(page.locator("#verdict")).toContainText("wins");
+  await expect(page.locator("#lanes .winner")).toHaveCount(1);
+});
+
+test("Run the race replays it, and Show the result jumps to the table", async ({ app, page }) => {
+  const bar = page.locator('.lane[data-lane="aimd"] .lane-bar i');
+  const width = async () => (await bar.boundingBox()).width;
+  const finalWidth = await width();
+  await app.press("Run the race");
+  await expect(page.locator("#verdict")).toContainText("Racing");
+  const early = await width();
+  expect(early).toBeLessThan(finalWidth);
+  await expect.poll(width).toBeGreaterThan(early);
+
+  await app.press("Show the result");
+  await expect(page.locator("#result")).toBeInViewport();
+  await expect(page.locator("#result")).toBeFocused();
+  expect(await width()).toBe(finalWidth);
+});
+
+test("the race follows a slider that is still held", async ({ app, page }) => {
+  for (const name of ["Instances", "Hidden quota", "Demand per instance"]) {
+    const before = await app.results();
+    await app.drag(name, 0.7, app.race);
+    await expect.poll(() => app.results()).not.toEqual(before);
+    await page.mouse.up();
+    const value = await app.race.getByRole("slider", { name }).inputValue();
+    await expect(app.field(name, app.live)).toHaveValue(value);
+  }
+});
+
+test("a copied link reopens the same race, here and in the CLI", async ({ app }) => {
+  await app.race.getByLabel("Story", { exact: true }).selectOption("cut");
+  await app.enter("Instances", "37");
+  await app.enter("Seed", "18446744073709551615");
+  await app.enter("IncreaseStep", "600");
+  await app.live.getByLabel("CUBIC").check();
+  const [results, link] = [await app.results(), await app.copied("Copy link")];
+  expect(results.at(-1)[0]).toBe("Your settings");
+
+  await app.open(new URL(link).hash);
+  expect(await app.results()).toEqual(results);
+  await expect(app.live.getByLabel("CUBIC")).toBeChecked();
+  expect(tableOf(quotapace("race", "--link", link))).toEqual(results);
+  const csv = await app.downloaded("Save CSV");
+  expect(csv.toString()).toBe(quotapace("race", "--link", link, "--csv"));
+});
+
+test("a broken link is explained, and its good parts apply", async ({ app, page }) => {
+  await app.open("#sim?n=9999&q=1800&story=<img src=x onerror=alert(1)>");
+  const problems = page.locator("#link-problems");
+  await expect(problems).toContainText(
+    'instances is "9999", but must be a whole number from 1 to 200',
+  );
+  await expect(problems).toContainText("<img src=x");
+  await expect(app.field("Hidden quota")).toHaveValue("1800");
+  await app.press("Dismiss");
+  await expect(problems).toBeHidden();
+});
+
+test("an absurd number is refused, and the race stays", async ({ app }) => {
+  const before = await app.results();
+  await app.enter("Demand per instance", "900000000");
+  await expect(app.race.getByRole("alert")).toContainText("must be at most 50,000");
+  expect(await app.results()).toEqual(before);
+});
+
+test("a long race shows progress while the page goes on working", async ({ app, page }) => {
+  await page.goto(`${app.site.url}#sim?n=200&d=5000&length=40000`);
+  await expect(page.locator("#race-progress")).toBeVisible();
+  await app.enter("Instances", "1");
+  await expect(page.locator("#race-progress")).toBeHidden();
+  await expect(app.exported).toContainText('"InstanceCount": 1,');
+});
+
+test("settings outlive a jump to a section, a reload and a guide's link", async ({ app, page }) => {
+  await app.enter("Hidden quota", "4200");
+  await expect(page).toHaveURL(/q=4200/);
+  await page.getByRole("link", { name: "Guide" }).click();
+  await page.reload();
+  await expect(app.field("Hidden quota")).toHaveValue("4200");
+
+  await page.getByRole("link", { name: "with shares by demand" }).click();
+  await expect(app.field("Instances")).toHaveValue("8");
+  await expect(page.locator("#verdict")).toBeInViewport();
+  await page.goBack();
+  await expect(app.field("Hidden quota")).toHaveValue("4200");
+});
+
+test("every link in the guide opens whole", async ({ app, page }) => {
+  const links = await page.locator('#guide a[href^="#sim"]').all();
+  expect(links.length).toBeGreaterThan(4);
+  for (const link of links) {
+    await link.click();
+    await app.settled();
+    await expect(page.locator("#link-problems")).toBeHidden();
+  }
+});

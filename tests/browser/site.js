@@ -1,0 +1,34 @@
+import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { extname } from "node:path";
+import { gzipSync } from "node:zlib";
+
+const DIST = new URL("../../dist/", import.meta.url);
+const SUB_PATH = "/some/sub-path/";
+const TYPES = {
+  ".html": "text/html",
+  ".js": "text/javascript",
+  ".svg": "image/svg+xml",
+  ".wasm": "application/wasm",
+};
+
+/** Serves the built page from a sub-path on a free loopback port, gzipped as a real host would. */
+export async function serveSite() {
+  const files = new Map(
+    readdirSync(DIST).map((name) => [name, gzipSync(readFileSync(new URL(name, DIST)))]),
+  );
+  const server = createServer((request, response) => {
+    const name = request.url === SUB_PATH ? "index.html" : request.url.replace(SUB_PATH, "");
+    if (!files.has(name)) return response.writeHead(404).end();
+    const type = TYPES[extname(name)] ?? "application/octet-stream";
+    response.writeHead(200, { "content-type": type, "content-encoding": "gzip" });
+    response.end(files.get(name));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    url: `http://127.0.0.1:${server.address().port}${SUB_PATH}`,
+    gzippedBytes: [...files.values()].reduce((sum, file) => sum + file.length, 0),
+    close: () => server.close().closeAllConnections(),
+  };
+}

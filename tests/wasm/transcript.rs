@@ -1,0 +1,28 @@
+//! Runs that between them use every part of the simulator, written out to the last bit.
+
+use quotapace_core::Time;
+use quotapace_sim::live::Live;
+use quotapace_sim::{Race, link};
+
+const LINKS: [&str; 5] = [
+    "#sim?mode=aimd",
+    "#sim?mode=cubic&story=scale&seed=18446744073709551615&o.cubic.beta=0.83",
+    "#sim?mode=learner&story=outage&api=bucket&window=10&noRetryAfter=1&latencySpread=0.7",
+    "#sim?mode=learner&story=deploy&n=5&hot=0.6&fleet=demand&api=fixed&headers=1",
+    "#sim?mode=none&preset=shopify&backlog=900&countRefused=1&penalty=3",
+];
+
+/// Each link's race, and its live run in frames of `frame_nanos`.
+pub fn transcript(frame_nanos: u64) -> String {
+    let end = Time::from_secs(400);
+    let of_link = |link: &str| {
+        let setup = link::read(link).unwrap().setup;
+        let mut live = Live::new(&setup);
+        while live.now() < end {
+            live.step_toward(end.min(live.now().plus_nanos(frame_nanos)));
+        }
+        let race = Race::run(&setup.scenario, &setup.entrants());
+        format!("{race:#?}\n{:#?}\n{:#?}\n{:#?}\n", live.figures(), live.history(), live.marks())
+    };
+    LINKS.map(of_link).concat()
+}
