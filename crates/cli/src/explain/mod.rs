@@ -61,7 +61,8 @@ fn read(file: Option<&Path>, provider: Provider) -> anyhow::Result<Reading> {
     };
     let mut bytes = Vec::new();
     input.take(READ_LIMIT).read_to_end(&mut bytes)?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    // On a terminal, curl prints the headers' names in bold.
+    let text = anstream::adapter::strip_str(&encoding_rs::UTF_8.decode(&bytes).0).to_string();
     let response = transcript::parse(&text)?;
     let mut answer = Answer::new(response.status, &response.headers);
     if provider.needs_body(&answer) {

@@ -45,9 +45,11 @@ fn parse_first(text: &str) -> anyhow::Result<Transcript<'_>> {
     }
 }
 
+/// A line may end in CR, in LF, or in LF after any number of CRs.
 fn first_line(text: &str) -> (&str, &str) {
-    let (line, rest) = text.split_once('\n').unwrap_or((text, ""));
-    (line.trim(), rest)
+    let (line, rest) = text.split_at(text.find(['\r', '\n']).unwrap_or(text.len()));
+    let past_newline = rest.trim_start_matches('\r').strip_prefix('\n');
+    (line.trim(), past_newline.or(rest.get(1..)).unwrap_or_default())
 }
 
 fn status(line: &str) -> Option<StatusCode> {
