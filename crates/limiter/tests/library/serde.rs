@@ -34,7 +34,7 @@ fn what_is_written_reads_back_and_is_a_settings_section() {
 fn a_fault_is_named() {
     for (text, named) in [
         ("max_wiat = 5", "did you mean MaxWait?"),
-        ("[aimd]\nstep = 5", "did you mean Aimd:IncreaseStep?"),
+        ("[aimd]\nincrease_stop = 5", "did you mean Aimd:IncreaseStep?"),
         ("queue_limit = -1", "QueueLimit is \"-1\""),
         ("burst = { secs = 5 }", "a single value for \"burst\""),
         ("min_units_per_minute = 5000", "UnitsPerMinute"),
