@@ -35,7 +35,7 @@ impl Bucket {
         self.capacity
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn tokens(&self, now: Time) -> f64 {
         let level = self.tokens + now.nanos_since(self.accrues_from) as f64 * self.units_per_nano;
         if level < self.capacity { level } else { self.capacity }
@@ -48,23 +48,23 @@ impl Bucket {
 
     /// When `cost` becomes affordable. Readiness is decided by this very figure, so a driver that
     /// wakes at it always finds the units there.
-    #[inline]
+    #[inline(always)]
     pub fn ready_at(&self, cost: u32) -> Time {
         self.ready_behind(0.0, cost)
     }
 
     /// When `cost` becomes affordable if `ahead` units are paid first.
-    #[inline]
+    #[inline(always)]
     pub fn ready_behind(&self, ahead: f64, cost: u32) -> Time {
         let cost = f64::from(cost);
         let price = if cost < self.capacity { cost } else { self.capacity };
         let wait = (ahead + price - self.tokens) * self.nanos_per_unit;
         // The cast turns a negative wait into zero and saturates a huge one.
-        self.accrues_from.plus_nanos(libm::ceil(wait) as u64)
+        self.accrues_from.plus_nanos(wait.ceil() as u64)
     }
 
     /// Subtracts `units`; a negative amount is a refund.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, now: Time, units: f64) {
         self.refill(now);
         self.tokens -= units;
@@ -97,7 +97,7 @@ impl Bucket {
         self.accrues_from = self.accrues_from.max(until);
     }
 
-    #[inline]
+    #[inline(always)]
     fn refill(&mut self, now: Time) {
         self.tokens = self.tokens(now);
         self.accrues_from = self.accrues_from.max(now);

@@ -66,17 +66,17 @@ impl<W> Queue<W> {
         self.units
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn head_cost(&self) -> Option<u32> {
         Some(self.slot(self.head)?.waiting.as_ref()?.cost)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn next_timeout(&self) -> Time {
         self.slot(self.first_to_time_out()).map_or(Time::NEVER, |slot| slot.timeout)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, waiting: Waiting<W>, timeout: Time) -> Ticket {
         if self.free == NONE {
             self.grow();
@@ -103,7 +103,7 @@ impl<W> Queue<W> {
         Ticket { slot: index, generation: slot.generation }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop_head(&mut self) -> Option<Waiting<W>> {
         self.unlink(self.head)
     }
@@ -123,12 +123,12 @@ impl<W> Queue<W> {
         Some(&mut waiting.waiter)
     }
 
-    #[inline]
+    #[inline(always)]
     fn slot(&self, index: u32) -> Option<&Slot<W>> {
         self.slots.get(index as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     fn first_to_time_out(&self) -> u32 {
         let timeout = |index: u32| self.slots[index as usize].timeout;
         let earlier = |best, &start| if timeout(start) < timeout(best) { start } else { best };
@@ -147,7 +147,7 @@ impl<W> Queue<W> {
         });
     }
 
-    #[inline]
+    #[inline(always)]
     fn unlink(&mut self, index: u32) -> Option<Waiting<W>> {
         let slot = self.slots.get_mut(index as usize)?;
         let waiting = slot.waiting.take()?;

@@ -34,6 +34,7 @@ pub mod table;
 pub mod trace;
 pub mod tuner;
 pub mod verdict;
+mod words;
 mod world;
 
 pub use edits::Edit;

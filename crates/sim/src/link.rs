@@ -1,6 +1,5 @@
 //! A [`Setup`] as the fragment of a URL: `#sim?mode=aimd&n=2&q=3000&o.aimd.increaseStep=600`.
 
-use heck::ToLowerCamelCase;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use quotapace_core::OptionError;
 use quotapace_core::options::Field;
@@ -87,10 +86,9 @@ fn query(link: &str) -> Option<&str> {
 }
 
 fn option_key(field: &Field) -> String {
-    field
-        .key
-        .split(':')
-        .fold("o".into(), |key, name| format!("{key}.{}", name.to_lower_camel_case()))
+    field.key.split(':').fold("o".into(), |key, name| {
+        format!("{key}.{}{}", name[..1].to_ascii_lowercase(), &name[1..])
+    })
 }
 
 fn apply(setup: &mut Setup, (key, value): &Edit) -> Result<(), String> {

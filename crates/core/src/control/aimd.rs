@@ -28,7 +28,7 @@ impl Controller for Aimd {
         (situation.rate * self.decrease_factor).max(situation.min_rate)
     }
 
-    #[inline]
+    #[inline(always)]
     fn increase(&self, situation: &Situation) -> Option<f64> {
         if situation.since_increase < self.increase_interval {
             return None;

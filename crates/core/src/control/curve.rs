@@ -40,12 +40,12 @@ impl CurveControl {
         self.growth_origin = self.growth_origin.max(end);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn measure(&mut self, report: &Report) {
         self.meter.record(report.now, report.cost);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn decide(&mut self, report: &Report) -> Decision {
         match report.feedback.outcome {
             Outcome::Accepted => self.on_success(report),
@@ -54,7 +54,7 @@ impl CurveControl {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_success(&mut self, report: &Report) -> Decision {
         if report.now < self.increase_mark {
             return Decision::hold(report.rate);
@@ -112,7 +112,7 @@ impl CurveControl {
         bounded(answer, report).min(report.rate)
     }
 
-    #[inline]
+    #[inline(always)]
     fn situation(&self, report: &Report) -> Situation {
         Situation {
             rate: report.rate,

@@ -70,7 +70,7 @@ impl Control {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn decide(&mut self, report: &Report) -> Decision {
         self.curve.measure(report);
         match &mut self.learner {

@@ -48,7 +48,7 @@ pub struct Release<W> {
 
 impl<W> LimiterCore<W> {
     /// Asks for `cost` units. `waiter` is called only if the request has to queue.
-    #[inline]
+    #[inline(always)]
     pub fn acquire(&mut self, now: Time, cost: u32, waiter: impl FnOnce() -> W) -> Admission {
         if self.try_acquire(now, cost) {
             return Admission::Granted;
@@ -72,7 +72,7 @@ impl<W> LimiterCore<W> {
 
     /// Pays `cost` units if that needs no wait. A failure counts as demand, so that a client that
     /// never queues can still climb.
-    #[inline]
+    #[inline(always)]
     pub fn try_acquire(&mut self, now: Time, cost: u32) -> bool {
         if !self.limits(cost) {
             return true;
@@ -111,13 +111,13 @@ impl<W> LimiterCore<W> {
     }
 
     /// When [`poll`](Self::poll) is next due; [`Time::NEVER`] while nobody waits.
-    #[inline]
+    #[inline(always)]
     pub fn next_deadline(&self) -> Time {
         self.grant_timer.min(self.queue.next_timeout())
     }
 
     /// The next request to leave the queue. Call it until it gives `None`.
-    #[inline]
+    #[inline(always)]
     pub fn poll(&mut self, now: Time) -> Option<Release<W>> {
         if self.grant_timer <= now {
             if let Some(result) = self.serve_head(now) {
@@ -171,7 +171,7 @@ impl<W> LimiterCore<W> {
     }
 
     /// The Learner's pauses can last a day, so it tells waiters at once. .NET lets them time out.
-    #[inline]
+    #[inline(always)]
     fn has_hopeless_waiter(&self) -> bool {
         self.control.learner().is_some() && self.pause_outlasts(self.queue.next_timeout())
     }
@@ -181,7 +181,7 @@ impl<W> LimiterCore<W> {
         self.bucket.paused_until(timeout).is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     fn serve_head(&mut self, now: Time) -> Option<Result<(), Refusal>> {
         let cost = self.queue.head_cost()?;
         if self.closed {
@@ -196,12 +196,12 @@ impl<W> LimiterCore<W> {
         Some(Ok(()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn ready_at(&self, cost: u32) -> Time {
         self.bucket.ready_at(cost)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn pay(&mut self, now: Time, cost: u32) {
         self.bucket.take(now, f64::from(cost));
         self.control.record(now, f64::from(cost));

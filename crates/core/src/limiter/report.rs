@@ -10,7 +10,7 @@ const LONGEST_STAGGER_SECS: f64 = 1.5;
 
 impl<W> LimiterCore<W> {
     /// Learns from the answer to a request of `cost` units that was granted at `sent_at`.
-    #[inline]
+    #[inline(always)]
     pub fn report(&mut self, now: Time, sent_at: Time, cost: u32, feedback: &Feedback) -> Reaction {
         let rate_before = self.rate;
         if !self.limits(cost) {

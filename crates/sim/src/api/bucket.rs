@@ -32,8 +32,9 @@ impl Counter for LeakyBucket {
 
     /// Refused calls can empty the bucket, but not put it in debt.
     #[inline]
-    fn add(&mut self, cost: u32, capacity: f64) {
+    fn add(&mut self, cost: u32, capacity: f64) -> f64 {
         self.used = (self.used + f64::from(cost)).min(capacity);
+        self.used
     }
 
     #[inline]

@@ -29,8 +29,9 @@ impl Counter for FixedWindow {
     }
 
     #[inline]
-    fn add(&mut self, cost: u32, _capacity: f64) {
+    fn add(&mut self, cost: u32, _capacity: f64) -> f64 {
         self.used += f64::from(cost);
+        self.used
     }
 
     #[inline]

@@ -101,8 +101,8 @@ pub struct Room {
 trait Counter {
     /// Brings the count up to `now`, and gives it.
     fn used(&mut self, now: Time, capacity: f64) -> f64;
-    /// Counts units at the time of the last [`used`](Self::used).
-    fn add(&mut self, cost: u32, capacity: f64);
+    /// Counts units at the time of the last [`used`](Self::used), and gives the new count.
+    fn add(&mut self, cost: u32, capacity: f64) -> f64;
     /// When the count will have fallen by `excess`, if it can.
     fn frees_at(&self, excess: f64, capacity: f64) -> Option<Time>;
 }
@@ -173,15 +173,16 @@ impl Api {
     }
 
     /// Decides one call.
-    #[inline]
+    #[inline(always)]
     pub fn call(&mut self, now: Time, cost: u32) -> Answer {
         if now < self.down_until {
             let retry_after = self.model.retry_after.then(|| whole_secs(now, self.down_until));
             return Answer { status: Status::Down, retry_after, room: None };
         }
-        let fits = self.used(now) + f64::from(cost) <= self.capacity && now >= self.penalty_until;
+        let mut used = self.used(now);
+        let fits = used + f64::from(cost) <= self.capacity && now >= self.penalty_until;
         if fits || self.model.counts_refused {
-            with_counter!(&mut self.counter, counter => counter.add(cost, self.capacity));
+            used = with_counter!(&mut self.counter, counter => counter.add(cost, self.capacity));
         }
         if !fits && self.model.penalty > 0 && now >= self.penalty_until {
             self.penalty_until = now + Duration::from_secs(self.model.penalty.into());
@@ -189,9 +190,11 @@ impl Api {
         }
         Answer {
             status: if fits { Status::Accepted } else { Status::OverQuota },
-            retry_after: (!fits && self.model.retry_after)
-                .then(|| self.secs_until_room(now, f64::from(cost))),
-            room: self.model.headers.then(|| self.room(now)),
+            retry_after: match !fits && self.model.retry_after {
+                true => Some(self.secs_until_room(now, used + f64::from(cost))),
+                false => None,
+            },
+            room: self.model.headers.then(|| self.room(now, used)),
         }
     }
 
@@ -216,7 +219,7 @@ impl Api {
     }
 
     /// One of this API's answers as a real limiter reads it.
-    #[inline]
+    #[inline(always)]
     pub fn feedback(&self, answer: Answer) -> Feedback {
         let secs = |secs: u32| Duration::from_secs(secs.into());
         Feedback {
@@ -237,20 +240,21 @@ impl Api {
         .or_wait_for_room()
     }
 
-    #[inline]
+    #[inline(always)]
     fn used(&mut self, now: Time) -> f64 {
         with_counter!(&mut self.counter, counter => counter.used(now, self.capacity))
     }
 
-    fn room(&mut self, now: Time) -> Room {
-        let left = if now < self.penalty_until { 0.0 } else { self.capacity - self.used(now) };
-        let remaining = left as u32;
-        Room { remaining, grows_in: self.secs_until_room(now, f64::from(remaining) + 1.0) }
+    #[inline(never)]
+    fn room(&self, now: Time, used: f64) -> Room {
+        let remaining = if now < self.penalty_until { 0 } else { (self.capacity - used) as u32 };
+        Room { remaining, grows_in: self.secs_until_room(now, used + f64::from(remaining) + 1.0) }
     }
 
-    #[inline]
-    fn secs_until_room(&mut self, now: Time, units: f64) -> u32 {
-        let excess = self.used(now) + units - self.capacity;
+    /// The wait until the count, which would be `needed` now, fits the capacity.
+    #[inline(always)]
+    fn secs_until_room(&self, now: Time, needed: f64) -> u32 {
+        let excess = needed - self.capacity;
         let fits_at = if excess > 0.0 {
             with_counter!(&self.counter, counter => counter.frees_at(excess, self.capacity))
                 .unwrap_or(now.plus_nanos(self.window_nanos))
@@ -261,7 +265,7 @@ impl Api {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn whole_secs(now: Time, until: Time) -> u32 {
     (until.nanos_since(now).div_ceil(NANOS_PER_SEC) as u32).max(1)
 }

@@ -51,7 +51,7 @@ impl SlidingWindow {
 }
 
 impl Counter for SlidingWindow {
-    #[inline]
+    #[inline(always)]
     fn used(&mut self, now: Time, _capacity: f64) -> f64 {
         if now >= self.slot_end {
             self.roll(now);
@@ -59,12 +59,13 @@ impl Counter for SlidingWindow {
         self.added - self.left
     }
 
-    #[inline]
-    fn add(&mut self, cost: u32, _capacity: f64) {
+    #[inline(always)]
+    fn add(&mut self, cost: u32, _capacity: f64) -> f64 {
         self.added += f64::from(cost);
+        self.added - self.left
     }
 
-    #[inline]
+    #[inline(always)]
     fn frees_at(&self, excess: f64, _capacity: f64) -> Option<Time> {
         let must_leave = self.left + excess;
         // Nearly always the oldest slot.

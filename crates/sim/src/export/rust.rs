@@ -1,9 +1,9 @@
-use heck::ToSnakeCase;
 use quotapace_core::fleet::Sharing;
 use quotapace_core::options::{FIELDS, Field, Value};
 
 use super::entries;
 use crate::Setup;
+use crate::words::words;
 
 /// A function with its imports, so that it can be pasted anywhere.
 pub(super) fn export(setup: &Setup) -> String {
@@ -27,7 +27,7 @@ pub(super) fn export(setup: &Setup) -> String {
 
 fn members(entries: &[(&Field, Value)]) -> String {
     let member = |(field, value): &(&Field, Value)| {
-        let name = field.key.rsplit(':').next().unwrap_or_default().to_snake_case();
+        let name = words(field.key.rsplit(':').next().unwrap_or_default()).join("_");
         format!("{name}: {},\n", literal(*value))
     };
     entries.iter().map(member).collect()
@@ -36,7 +36,7 @@ fn members(entries: &[(&Field, Value)]) -> String {
 fn nested(group: &str, entries: &[(&Field, Value)], is_whole: bool) -> String {
     let rest = if is_whole { "" } else { "..Default::default()\n" };
     let members = indented(&(members(entries) + rest));
-    format!("{}: quotapace::{group} {{\n{members}}},\n", group.to_snake_case())
+    format!("{}: quotapace::{group} {{\n{members}}},\n", group.to_ascii_lowercase())
 }
 
 fn indented(lines: &str) -> String {

@@ -13,7 +13,7 @@ use quotapace_core::{Admission, LimiterCore, Options, Reaction, Time};
 
 pub(crate) use tally::Tally;
 
-use crate::api::{Api, Status};
+use crate::api::{Answer, Api, Status};
 use crate::due::Due;
 use crate::request::Request;
 use crate::world::World;
@@ -111,23 +111,39 @@ impl<O: Observer> Lane<O> {
 
     /// Handles everything before `end`, which lies in the current second or at its end.
     pub fn run_until(&mut self, end: Time) {
-        // Without a limiter, an answer leads to nothing before the next second. Taking the sends
-        // and then the answers each in one go is then the same, and much faster.
-        let answers_can_wait = self.mode == Mode::NoLimiter && self.backlog.is_none();
-        while let Some(&due) = self.due.get(self.handled) {
-            let now = self.second_start.plus_nanos(due.offset_nanos());
-            if now >= end {
-                break;
-            }
-            self.handled += 1;
-            if answers_can_wait {
-                self.send(now, now, due.request());
-            } else {
-                self.run_answers_and_timers(now.plus_nanos(1));
-                self.submit(now, due.request());
-            }
+        let unlimited = self.mode == Mode::NoLimiter && self.backlog.is_none();
+        if let Some(latency_nanos) = self.network.constant_latency_nanos().filter(|_| unlimited) {
+            return self.flood_until(end, latency_nanos);
+        }
+        while let Some((now, request)) = self.next_due(end) {
+            self.run_answers_and_timers(now.plus_nanos(1));
+            self.submit(now, request);
         }
         self.run_answers_and_timers(end);
+    }
+
+    /// The same for the lane that has most of a race's events. With no limiter, an answer leads to
+    /// nothing before the next second, so one that comes before `end` can be handled right away.
+    #[inline(never)]
+    fn flood_until(&mut self, end: Time, latency_nanos: u64) {
+        self.run_answers_and_timers(end);
+        while let Some((now, request)) = self.next_due(end) {
+            let answer = self.call(now, now, request);
+            let answered = now.plus_nanos(latency_nanos);
+            match answer.status {
+                Status::Accepted => {}
+                _ if answered < end => self.retry(answered, request, answer.retry_after, false),
+                _ => self.network.send(InFlight { sent_at: now, request, answer, orphaned: false }),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn next_due(&mut self, end: Time) -> Option<(Time, Request)> {
+        let due = self.due.get(self.handled)?;
+        let now = Time::from_nanos(self.second_start.as_nanos() + due.offset_nanos());
+        self.handled += usize::from(now < end);
+        (now < end).then_some((now, due.request()))
     }
 
     #[inline(always)]
@@ -158,7 +174,7 @@ impl<O: Observer> Lane<O> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn reject(&mut self, request: Request) {
         match &mut self.backlog {
             Some(backlog) => backlog.put_back(request),
@@ -177,14 +193,9 @@ impl<O: Observer> Lane<O> {
         self.timers.set(instance, self.limiters[instance].next_deadline());
     }
 
-    #[inline(always)]
     fn send(&mut self, now: Time, arrived: Time, request: Request) {
-        self.tally.waits.record(now.nanos_since(arrived));
-        self.tally.sent_units += u64::from(request.cost());
-        let answer = self.api.call(now, request.cost());
+        let answer = self.call(now, arrived, request);
         if answer.status == Status::Accepted {
-            self.tally.accepted_units += u64::from(request.cost());
-            self.observer.accepted(now, request);
             if let Some(backlog) = &mut self.backlog {
                 backlog.accepted(now, request);
             } else if !matches!(self.mode, Mode::Adaptive(_)) {
@@ -192,6 +203,18 @@ impl<O: Observer> Lane<O> {
             }
         }
         self.network.send(InFlight { sent_at: now, request, answer, orphaned: false });
+    }
+
+    #[inline(always)]
+    fn call(&mut self, now: Time, arrived: Time, request: Request) -> Answer {
+        self.tally.waits.record(now.nanos_since(arrived));
+        self.tally.sent_units += u64::from(request.cost());
+        let answer = self.api.call(now, request.cost());
+        if answer.status == Status::Accepted {
+            self.tally.accepted_units += u64::from(request.cost());
+            self.observer.accepted(now, request);
+        }
+        answer
     }
 
     fn receive(&mut self) {
@@ -205,19 +228,22 @@ impl<O: Observer> Lane<O> {
             self.observer.reacted(now, instance, &reaction);
         }
         if answer.status != Status::Accepted {
-            self.tally.throttled += 1;
-            // A backlog's workers never give up.
-            match request.retry().or(self.backlog.as_ref().map(|_| request)) {
-                None => self.tally.gave_up += 1,
-                Some(_) if orphaned => self.tally.rejected += u64::from(self.backlog.is_none()),
-                Some(retry) => {
-                    self.retries.add(now.nanos_since(self.second_start), answer.retry_after, retry)
-                }
-            }
+            self.retry(now, request, answer.retry_after, orphaned);
         } else if let Some(backlog) = self.backlog.as_mut().filter(|_| !orphaned)
             && let Some(next) = backlog.next_after(request)
         {
             self.submit(now, next);
+        }
+    }
+
+    #[inline(always)]
+    fn retry(&mut self, now: Time, request: Request, retry_after: Option<u32>, orphaned: bool) {
+        self.tally.throttled += 1;
+        // A backlog's workers never give up.
+        match request.retry().or(self.backlog.as_ref().map(|_| request)) {
+            None => self.tally.gave_up += 1,
+            Some(_) if orphaned => self.tally.rejected += u64::from(self.backlog.is_none()),
+            Some(retry) => self.retries.add(now.nanos_since(self.second_start), retry_after, retry),
         }
     }
 }

@@ -56,6 +56,10 @@ impl Network {
         }
     }
 
+    pub fn constant_latency_nanos(&self) -> Option<u64> {
+        self.spread.is_none().then_some(self.latency_nanos)
+    }
+
     #[inline]
     pub fn next_arrival(&self) -> Time {
         self.next_arrival
@@ -73,7 +77,7 @@ impl Network {
         self.next_arrival = self.next_arrival.min(arrival);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn receive(&mut self) -> Option<(Time, InFlight)> {
         let (flight, next) = match &mut self.spread {
             Some(spread) => spread.receive()?,

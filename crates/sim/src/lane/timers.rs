@@ -27,7 +27,7 @@ impl Timers {
         usize::from(self.root as u8)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, instance: usize, deadline: Time) {
         let mut node = self.nodes.len() / 2 + instance;
         let mut earliest = deadline.as_nanos().min(LATEST_NANOS) << INSTANCE_BITS | instance as u64;

@@ -19,7 +19,7 @@ impl Default for Waits {
 }
 
 impl Waits {
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, nanos: u64) {
         self.count += 1;
         let units = nanos >> UNIT_SHIFT;

@@ -237,6 +237,7 @@ impl Marks {
 }
 
 impl Observer for Marks {
+    #[inline(never)]
     fn reacted(&mut self, now: Time, instance: usize, reaction: &Reaction) {
         let (before, after) = (reaction.rate_before, reaction.rate_after);
         let learned = |lesson| MarkKind::Learned { lesson, before, after };

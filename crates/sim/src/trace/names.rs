@@ -1,7 +1,5 @@
 //! What people and programs call the columns of a request log.
 
-use heck::ToSnakeCase;
-
 use super::clock::Unit;
 
 /// The names of one kind of column. Each list is words with spaces between them.
@@ -58,9 +56,9 @@ impl Names {
     }
 }
 
-/// The words of a name in lower case, however it joins them.
+/// The words of a column's name, with `µs` as `us`.
 pub(super) fn words(name: &str) -> Vec<String> {
-    name.replace('µ', "u").to_snake_case().split('_').map(Into::into).collect()
+    crate::words::words(&name.replace('µ', "u"))
 }
 
 fn is_in(list: &str, word: &str) -> bool {
