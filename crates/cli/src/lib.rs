@@ -8,6 +8,7 @@ mod output;
 mod race;
 mod settings_file;
 mod setup_args;
+mod suite;
 mod trace_file;
 mod tune;
 mod tune_file;
@@ -22,6 +23,8 @@ use clap::Parser;
 enum Command {
     /// Run every mode through a story, and compare them
     Race(race::Args),
+    /// Compare the controllers over many APIs, stories and fleets
+    Suite(suite::Args),
     /// Search for the settings that best meet a goal, and write them to appsettings.json
     Tune(tune::Args),
     /// Validate an appsettings.json, and show the options that it gives
@@ -36,6 +39,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Race(args) => race::run(&args),
+        Command::Suite(args) => suite::run(&args),
         Command::Tune(args) => tune::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Api(args) => api::run(&args),

@@ -61,7 +61,7 @@ impl Results {
 }
 
 /// No figure is negative, and such numbers sort as their bits do.
-fn quantile(values: impl Iterator<Item = f64>, fraction: f64) -> f64 {
+pub(crate) fn quantile(values: impl Iterator<Item = f64>, fraction: f64) -> f64 {
     let mut bits: Vec<u64> = values.map(|value| value.abs().to_bits()).collect();
     bits.sort_unstable();
     let rank = fraction * (bits.len() - 1) as f64;

@@ -1,7 +1,7 @@
 use super::curve::CurveControl;
 use super::learner::Learner;
 use super::{Controller, Decision, Report};
-use crate::{ControllerKind, Time};
+use crate::{ControllerKind, Options, Time};
 
 /// Hands each answer to the controller in charge.
 pub(crate) struct Control {
@@ -42,6 +42,13 @@ impl Control {
         if let Some(learner) = &mut self.learner {
             learner.record(now, units);
         }
+    }
+
+    /// How much unused time the bucket may save up.
+    #[inline]
+    pub fn burst_secs(&self, options: &Options) -> f64 {
+        let burst = options.burst.as_secs_f64();
+        self.learner().map_or(burst, |learner| learner.burst_secs().min(burst))
     }
 
     pub fn measured_rate(&self) -> f64 {

@@ -60,17 +60,18 @@ impl<W> LimiterCore<W> {
             .filter(|rate| rate.is_finite() && *rate > 0.0)
             .unwrap_or(Options::default().initial_units_per_minute);
         let rate = initial / divisor;
+        let control = Control::new(now, rate, options.controller);
         Self {
             options,
             live_count: None,
             share: Share::of(&options, divisor),
             rate,
-            bucket: Bucket::full(now, rate, options.burst.as_secs_f64()),
+            bucket: Bucket::full(now, rate, control.burst_secs(&options)),
             queue: Queue::new(),
             grant_timer: Time::NEVER,
             waited: false,
             units_asked: 0,
-            control: Control::new(now, rate, options.controller),
+            control,
             stagger: 0.0,
             closed: false,
         }
@@ -137,9 +138,7 @@ impl<W> LimiterCore<W> {
     #[inline]
     fn set_rate(&mut self, now: Time, rate: f64) {
         self.rate = rate;
-        let burst = self.options.burst.as_secs_f64();
-        let burst = self.control.learner().map_or(burst, |learner| learner.burst_secs().min(burst));
-        self.bucket.set_rate(now, rate, burst);
+        self.bucket.set_rate(now, rate, self.control.burst_secs(&self.options));
         self.arm_grant_timer(now);
     }
 }

@@ -34,7 +34,9 @@ impl<W> LimiterCore<W> {
         if decision.clears_waited {
             self.waited = !self.queue.is_empty();
         }
-        if decision.rate != self.rate {
+        // The Learner may change the burst and keep the rate.
+        let has_learned = decision.clears_waited && self.control.learner().is_some();
+        if decision.rate != self.rate || has_learned {
             self.set_rate(now, decision.rate);
         }
         if let Some(pause) = decision.pause {

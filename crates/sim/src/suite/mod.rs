@@ -4,19 +4,12 @@ mod rivals;
 
 pub use rivals::Rivals;
 
-use quotapace_core::{ControllerKind, Options};
+use quotapace_core::{Aimd, ControllerKind, Options};
 
-use crate::api::{ApiKind, ApiModel};
+use crate::api::ApiKind::{self, Bucket, Fixed, Sliding};
+use crate::api::ApiModel;
 use crate::scenario::Story;
 use crate::{Entrant, Mode, Race, Results, Scenario};
-
-/// The suite's APIs, each with its window or depth in seconds.
-pub const APIS: [(ApiKind, f64); 4] = [
-    (ApiKind::Sliding, 60.0),
-    (ApiKind::Fixed, 60.0),
-    (ApiKind::Bucket, 10.0),
-    (ApiKind::Sliding, 10.0),
-];
 
 const STORIES: [Story; 6] =
     [Story::Free, Story::Neighbor, Story::Cut, Story::Scale, Story::Burst, Story::Outage];
@@ -24,6 +17,72 @@ const STORIES: [Story; 6] =
 /// Instances, quota and demand.
 const WORLDS: [(u32, f64, f64); 3] =
     [(2, 3000.0, 2000.0), (3, 1800.0, 1500.0), (2, 5000.0, 4000.0)];
+
+/// The suite's four APIs.
+pub fn apis() -> [ApiModel; 4] {
+    [api(Sliding, 60.0), api(Fixed, 60.0), api(Bucket, 10.0), api(Sliding, 10.0)]
+}
+
+/// Worlds for [`Trial::scaled`], as API, instances and quota. Nothing may be tuned on them.
+pub fn held_out() -> [(ApiModel, u32, f64); 15] {
+    [
+        (api(Sliding, 1.0), 1, 9000.0),
+        (api(Sliding, 5.0), 4, 12_000.0),
+        (api(Sliding, 37.0), 3, 2700.0),
+        (api(Sliding, 45.0), 32, 6000.0),
+        (api(Sliding, 90.0), 1, 75.0),
+        (api(Sliding, 240.0), 2, 7000.0),
+        (api(Fixed, 2.0), 2, 6000.0),
+        (api(Fixed, 20.0), 1, 900.0),
+        (api(Fixed, 60.0), 16, 100_000.0),
+        (api(Fixed, 150.0), 2, 60.0),
+        (api(Fixed, 300.0), 5, 2000.0),
+        (api(Bucket, 2.0), 3, 1200.0),
+        (api(Bucket, 5.0), 28, 15_000.0),
+        (api(Bucket, 20.0), 2, 150.0),
+        (api(Bucket, 60.0), 6, 3600.0),
+    ]
+}
+
+fn api(kind: ApiKind, window: f64) -> ApiModel {
+    ApiModel { kind, window, ..ApiModel::default() }
+}
+
+/// A way in which an API is less kind than the suite's.
+#[derive(Clone, Copy, Debug)]
+pub enum Hardship {
+    /// Refusals do not say how long to wait.
+    NoRetryAfter,
+    /// Refused calls use up quota.
+    RefusedCallsCount,
+    /// Answers take 5 s.
+    SlowAnswers,
+}
+
+impl Hardship {
+    /// Every hardship.
+    pub const ALL: [Self; 3] = [Self::NoRetryAfter, Self::RefusedCallsCount, Self::SlowAnswers];
+
+    /// Its name for people.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::NoRetryAfter => "Without Retry-After",
+            Self::RefusedCallsCount => "When refused calls count",
+            Self::SlowAnswers => "With 5 s of latency",
+        }
+    }
+
+    /// The standard trial of `api` under this hardship.
+    pub fn trial(self, api: ApiModel) -> Trial {
+        let mut base = Scenario { api, ..Scenario::default() };
+        match self {
+            Self::NoRetryAfter => base.api.retry_after = false,
+            Self::RefusedCallsCount => base.api.counts_refused = true,
+            Self::SlowAnswers => base.latency = 5.0,
+        }
+        Trial::standard(&base)
+    }
+}
 
 /// Some worlds, each of which is run through six stories.
 #[derive(Clone, Debug)]
@@ -49,8 +108,8 @@ impl Trial {
         Self { worlds: WORLDS.map(world).into(), options: base.base_options() }
     }
 
-    /// One world whose demand is one and a half times its quota. The default rates are scaled
-    /// with the quota.
+    /// One world whose demand is one and a half times its quota. The default rates and
+    /// AIMD's step are scaled with the quota.
     pub fn scaled(api: ApiModel, instances: u32, quota: f64) -> Self {
         let usual = Scenario::default();
         let (options, scale) = (usual.base_options(), quota / usual.quota);
@@ -61,9 +120,17 @@ impl Trial {
                 initial_units_per_minute: options.initial_units_per_minute * scale,
                 min_units_per_minute: options.min_units_per_minute * scale,
                 max_units_per_minute: options.max_units_per_minute * scale,
+                aimd: Aimd { increase_step: options.aimd.increase_step * scale, ..options.aimd },
                 ..options
             },
         }
+    }
+
+    /// The same trial with quota headers.
+    #[must_use]
+    pub fn with_headers(mut self) -> Self {
+        self.worlds.iter_mut().for_each(|world| world.api.headers = true);
+        self
     }
 
     /// Runs every cell on each of `seeds`, of which there must be at least one.

@@ -3,6 +3,7 @@ use quotapace_core::{ControllerKind, Reaction, Time};
 use crate::api::ApiModel;
 use crate::lane::{Lane, Observer};
 use crate::request::Request;
+use crate::results::quantile;
 use crate::scenario::{Change, Event, Story};
 use crate::world::World;
 use crate::{Entrant, Mode, Scenario};
@@ -18,24 +19,38 @@ pub struct Rivals {
     pub sizes: (u32, u32),
     /// How many seconds after the first fleet the second one starts.
     pub delay: u32,
+    /// The quota, in units per minute. Both fleets have the default options.
+    pub quota: f64,
 }
 
 impl Rivals {
+    /// Fleets that start together or far apart, and of like or unlike sizes.
+    pub const ALL: [Self; 4] = [
+        Self { sizes: (1, 1), delay: 0, quota: 3000.0 },
+        Self { sizes: (2, 2), delay: 300, quota: 4200.0 },
+        Self { sizes: (1, 4), delay: 0, quota: 1800.0 },
+        Self { sizes: (4, 1), delay: 300, quota: 3000.0 },
+    ];
+
     /// Jain's index of what the fleets get once both have run for ten minutes: 1 for equal parts,
-    /// 0.9 for two to one, and 0.5 if one gets nothing.
-    pub fn fairness(self, api: ApiModel, controller: ControllerKind, seed: u64) -> f64 {
+    /// 0.9 for two to one, and 0.5 if one gets nothing. It is the median over `seeds`.
+    pub fn fairness(self, api: ApiModel, controller: ControllerKind, seeds: &[u64]) -> f64 {
+        quantile(seeds.iter().map(|&seed| self.run(api, controller, seed)), 0.5)
+    }
+
+    fn run(self, api: ApiModel, controller: ControllerKind, seed: u64) -> f64 {
         let (first, second) = self.sizes;
-        let usual = Scenario::default();
         let second_starts = Change::Instances(first + second);
         let scenario = Scenario {
             story: Story::Free,
             events: vec![Event { at: self.delay, change: second_starts, lasts: None }],
             instances: first,
             configured: Some(second),
-            demand: 1.5 * usual.quota / f64::from(first.min(second)),
+            demand: 1.5 * self.quota / f64::from(first.min(second)),
+            quota: self.quota,
             api,
             seed,
-            ..usual
+            ..Scenario::default()
         };
         let entrant = Entrant::new(Mode::Adaptive(controller), scenario.base_options());
         let watch = Watch {

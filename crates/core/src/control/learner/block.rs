@@ -1,7 +1,7 @@
 //! What throttles say about when the API had no room.
 
 /// The fewest requests that a span must hold to be measured by.
-const FEWEST_REQUESTS: f64 = 7.0;
+const FEWEST_REQUESTS: f64 = 9.0;
 
 /// A spell in which the API refused. Times are those of sending.
 #[derive(Clone, Copy)]

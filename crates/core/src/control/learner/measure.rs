@@ -7,19 +7,20 @@ use super::block::Block;
 use super::history::History;
 use super::model::Model;
 use super::panel::Panel;
-use super::probe::{Measurement, Probe};
+use super::probe::Probe;
+use crate::Counting;
 
 /// The least that one block leaves of the pace. A brief block may be another client's doing, and
 /// a second one costs less than a needless fall.
 const FLOOR: f64 = 0.3;
-const BRIEF_FLOOR: f64 = 0.65;
+const BRIEF_FLOOR: f64 = 0.6;
 /// The part of the quota to leave unused, and the requests in a window to leave on top of it.
 const MARGIN: f64 = 0.013;
 const MARGIN_REQUESTS: f64 = 1.0;
-const MARGIN_POWER: f64 = 0.3;
 /// Also the margin where a breach brings a penalty.
 const LARGEST_MARGIN: f64 = 0.05;
-const EXCESS: f64 = 0.5;
+/// The part of the panel's vote that lies below the highest likely quota.
+const HOPEFUL: f64 = 0.8;
 /// A shorter penalty is not worth extra care.
 const COSTLY_PENALTY: f64 = 20.0;
 
@@ -31,6 +32,33 @@ pub(super) struct Throttle {
     pub wait: Duration,
     /// Whether the server named that wait.
     pub is_told: bool,
+}
+
+/// What the panel made of a block.
+pub(super) struct Measurement {
+    pub quota: f64,
+    /// The part of it to leave unused.
+    pub margin: f64,
+    /// The pace that ran into the block.
+    pub pace: f64,
+    /// What the same model measured at the block before.
+    pub earlier: Option<f64>,
+    /// The highest pace that worked until the block.
+    pub worked: f64,
+    /// The highest quota that is still likely.
+    pub hope: f64,
+    pub window: f64,
+    pub pause: f64,
+    pub is_penalty: bool,
+}
+
+impl Measurement {
+    /// A fall to below this part is a drop, and no mere correction.
+    pub const SHARP: f64 = 0.85;
+
+    pub fn is_sharp(&self) -> bool {
+        self.quota < Self::SHARP * self.pace
+    }
 }
 
 /// All that throttles have taught.
@@ -81,22 +109,15 @@ impl Findings {
     pub fn conclude(&self, history: &History, estimate: f64, setting: Setting) -> (f64, Probe) {
         let Self { model, block, .. } = self;
         let floor = if block.outlasts(0.0) { FLOOR } else { BRIEF_FLOOR };
-        // The sooner the room that the last pause made is gone, the further over the pace is.
-        let excess = self.panel_before.last_block().map_or(0.0, |last| {
-            EXCESS * last.length().min(1.0) / (block.start - last.start).max(1.0)
-        });
-        let quota = model.quota.min((1.0 - excess) * block.pace).max(floor * block.pace);
+        let quota = model.quota.clamp(floor * block.pace, block.pace);
         let is_penalty = model.sees_penalty(block) && block.length() > COSTLY_PENALTY;
-        // A fleet's requests stray more than one instance's, and its instances are throttled one
-        // by one until together they have made room.
-        let margin = MARGIN * libm::pow(setting.instances, MARGIN_POWER)
-            + MARGIN_REQUESTS * setting.cost / (quota * model.window) / setting.instances.sqrt();
         let measurement = Measurement {
             quota,
-            margin: if is_penalty { LARGEST_MARGIN } else { margin.min(LARGEST_MARGIN) },
+            margin: if is_penalty { LARGEST_MARGIN } else { margin(model, quota, setting) },
+            pace: block.pace,
             earlier: model.earlier_quota,
             worked: model.former_quota.max(history.pace(60.0, block.start).min(estimate)),
-            hope: self.panel.hope(),
+            hope: self.panel.quota_at(HOPEFUL),
             window: model.window,
             pause: block.length(),
             is_penalty,
@@ -109,4 +130,14 @@ impl Findings {
         self.panel_before.rescale(factor);
         self.probe_before.rescale(factor);
     }
+}
+
+fn margin(model: &Model, quota: f64, setting: Setting) -> f64 {
+    // A large fleet's instances are throttled one by one, until together they have made room.
+    let fleet = MARGIN * libm::pow(setting.instances, 0.4);
+    // Even pacing strays by a request or so. That matters in a small window, and less in a bucket.
+    let span =
+        if model.counting == Counting::Bucket { model.window.max(10.0) } else { model.window };
+    let grain = MARGIN_REQUESTS * setting.cost / (quota * span) / setting.instances.sqrt();
+    (fleet + grain).min(LARGEST_MARGIN)
 }

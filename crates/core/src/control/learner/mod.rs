@@ -10,6 +10,7 @@
 
 mod block;
 mod gauge;
+mod goal;
 mod history;
 mod measure;
 mod mirror;
@@ -17,18 +18,20 @@ mod model;
 mod panel;
 mod probe;
 mod reading;
-mod refusals;
+mod refusal;
+mod spell;
 mod steering;
+mod tick;
 
 use std::time::Duration;
 
 use super::{Decision, Report};
-use crate::{Counting, Outcome, Pause, Rule, Time};
+use crate::{Outcome, Pause, Rule, Time};
 use gauge::Gauge;
 use history::History;
-use measure::{Findings, Throttle};
-use probe::{Probe, Turn};
-use refusals::{News, Refusals};
+use measure::Findings;
+use probe::Probe;
+use spell::Spell;
 
 /// The longest wait that is honoured in full.
 const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 3600);
@@ -38,8 +41,9 @@ const LONGEST_WINDOW: f64 = 3600.0;
 const TICK: f64 = 1.0;
 /// The part of a window's allowance that may be sent at once.
 const BURST: f64 = 0.1;
-/// The most that headers move the pace in one tick, either way.
-const STEERING_LOCK: f64 = 4.0;
+/// The burst until answers come, in seconds. A backlog would send a full bucket at once, and the
+/// throttle that this brings on a short window says little about the quota.
+const FIRST_BURST: f64 = 2.0;
 /// The weight of the newest request in the usual cost.
 const NEWEST_COST: f64 = 0.05;
 
@@ -56,36 +60,39 @@ struct Setting {
 
 pub(crate) struct Learner {
     history: History,
-    refusals: Refusals,
+    spell: Spell,
     /// `None` until a throttle comes that headers do not account for.
     findings: Option<Findings>,
-    /// Whether the current spell of refusals has been measured.
+    /// Whether the latest spell has been measured.
     is_measured: bool,
     probe: Probe,
     gauge: Gauge,
-    /// Headers that come only with throttles are no help in avoiding them.
-    successes_have_headers: bool,
+    /// Whether headers set the pace at the last tick. Before the first, they get the benefit of
+    /// the doubt.
+    is_steering: bool,
     estimate: Option<f64>,
-    window: Option<f64>,
+    burst_secs: f64,
     usual_cost: Option<f64>,
-    /// The last change of pace, or the end of a pause if that is later.
     ticked_at: f64,
+    /// The end of the last pause.
+    resumes_at: f64,
 }
 
 impl Learner {
     pub fn new(now: Time, rate: f64) -> Self {
         Self {
             history: History::default(),
-            refusals: Refusals::default(),
+            spell: Spell::default(),
             findings: None,
             is_measured: false,
             probe: Probe::new(rate / 60.0),
             gauge: Gauge::default(),
-            successes_have_headers: true,
+            is_steering: true,
             estimate: None,
-            window: None,
+            burst_secs: FIRST_BURST,
             usual_cost: None,
             ticked_at: now.as_secs_f64(),
+            resumes_at: 0.0,
         }
     }
 
@@ -96,7 +103,7 @@ impl Learner {
 
     /// The most unused time that the bucket may save up.
     pub fn burst_secs(&self) -> f64 {
-        self.window.map_or(f64::INFINITY, |window| window * BURST)
+        self.burst_secs
     }
 
     /// Goes on as if its share had always been `factor` times what it was.
@@ -114,7 +121,7 @@ impl Learner {
     }
 
     pub fn hold_growth_until(&mut self, end: Time) {
-        self.ticked_at = self.ticked_at.max(end.as_secs_f64());
+        self.resumes_at = self.resumes_at.max(end.as_secs_f64());
     }
 
     pub fn record(&mut self, now: Time, units: f64) {
@@ -133,8 +140,7 @@ impl Learner {
             .map(|secs| Duration::from_secs_f64(secs.min(LONGEST_PAUSE.as_secs_f64())));
         match feedback.outcome {
             Outcome::Accepted => {
-                self.refusals.on_success(sent_at);
-                self.successes_have_headers = feedback.quota.is_some();
+                self.spell.on_success(sent_at);
                 match spent_for {
                     None => self.tick(report),
                     Some(wait) => Decision {
@@ -150,127 +156,6 @@ impl Learner {
                 self.on_refusal(report, asked.or(spent_for))
             }
             Outcome::Exhausted | Outcome::Ignored => Decision::hold(report.rate),
-        }
-    }
-
-    /// Moves the pace on, once a tick has passed.
-    fn tick(&mut self, report: &Report) -> Decision {
-        let now = report.now.as_secs_f64();
-        let secs = now - self.ticked_at;
-        if secs < TICK {
-            return Decision::hold(report.rate);
-        }
-        self.ticked_at = now;
-        let setting = self.setting(report);
-        let turn = if report.waited { self.probe.advance(secs, setting) } else { None };
-        let ceiling = self.steer(report, setting);
-        self.probe.pace = report.share.clamp(self.probe.pace * 60.0) / 60.0;
-        let pace = self.probe.pace.min(ceiling.unwrap_or(f64::INFINITY));
-        if let Some(Findings { model, .. }) = &self.findings {
-            let proven = self.history.pace(model.window, now).min(pace);
-            self.estimate = self.estimate.map(|estimate| estimate.max(proven));
-        }
-        let rate =
-            if pace == report.rate / 60.0 { report.rate } else { report.share.clamp(pace * 60.0) };
-        let rule = match turn {
-            _ if rate == report.rate => Rule::Hold,
-            _ if ceiling.is_some() => Rule::Steered,
-            _ if rate == report.share.max_rate => Rule::ReachedMax,
-            Some(Turn::Returning) => Rule::Restored,
-            Some(Turn::Bold) => Rule::Probed,
-            None => Rule::Increase,
-        };
-        let withheld = self.shortfall(now, setting) * secs.min(3.0 * TICK);
-        Decision { rule, rate, pause: None, clears_waited: true, withheld }
-    }
-
-    /// Follows the headers, and gives the most that they allow. Once throttles have shown a limit
-    /// that the headers do not describe, they may only slow the probe.
-    fn steer(&mut self, report: &Report, setting: Setting) -> Option<f64> {
-        let level = self.gauge.level()?;
-        let course = steering::steer(&level, &self.history, self.probe.pace, setting);
-        let pace =
-            course.pace.max(self.probe.pace / STEERING_LOCK).min(self.probe.pace * STEERING_LOCK);
-        if self.findings.is_none() {
-            self.probe.pace = pace;
-            self.estimate = Some(course.quota);
-            self.window = Some(level.window);
-        }
-        Some(pace.min(course.ceiling.max(report.rate / 60.0 / STEERING_LOCK)))
-    }
-
-    fn on_refusal(&mut self, report: &Report, asked: Option<Duration>) -> Decision {
-        let (now, sent_at) = (report.now.as_secs_f64(), report.sent_at.as_secs_f64());
-        let setting = self.setting(report);
-        let lapses_at = self.ticked_at + 5.0 * (setting.cost / self.probe.pace).max(TICK);
-        let news = self.refusals.on_refusal(now, sent_at, lapses_at);
-        self.is_measured &= news != News::Begins;
-        let is_throttle = report.feedback.outcome == Outcome::Throttled;
-        if news == News::Stale {
-            self.probe.refusals += f64::from(u8::from(is_throttle));
-            let rule =
-                if is_throttle && self.is_measured { Rule::SentBeforeCut } else { Rule::Hold };
-            return Decision { rule, pause: asked.map(told), ..Decision::hold(report.rate) };
-        }
-        let backoff = Pause { asked: Duration::ZERO, applied: self.refusals.backoff(sent_at) };
-        let pause = asked.map_or(backoff, told);
-        // An outage is not a quota.
-        if !is_throttle || self.headers_account_for(report) {
-            return Decision { pause: Some(pause), ..Decision::hold(report.rate) };
-        }
-        let throttle = Throttle {
-            sent_at,
-            cost: report.cost.into(),
-            wait: pause.applied,
-            is_told: asked.is_some(),
-        };
-        Decision { pause: Some(pause), ..self.measure(report, &throttle, setting) }
-    }
-
-    fn measure(&mut self, report: &Report, throttle: &Throttle, setting: Setting) -> Decision {
-        let is_new = !std::mem::replace(&mut self.is_measured, true);
-        self.probe.pace = report.rate / 60.0;
-        let findings = Findings::after(
-            self.findings.take(),
-            is_new,
-            throttle,
-            &self.history,
-            self.probe,
-            setting,
-        );
-        let (quota, probe) =
-            findings.conclude(&self.history, self.estimate.unwrap_or(0.0), setting);
-        let model = findings.model;
-        self.findings = Some(findings);
-        self.probe = probe;
-        self.estimate = Some(quota);
-        self.window = Some(model.window);
-        Decision {
-            rule: Rule::Measured { counting: model.counting, window_secs: model.window as u16 },
-            rate: report.share.clamp(probe.pace * 60.0),
-            pause: None,
-            clears_waited: true,
-            withheld: self.shortfall((report.now + throttle.wait).as_secs_f64(), setting) * TICK,
-        }
-    }
-
-    /// Whether a throttle is the end of the room that the headers have been counting down.
-    fn headers_account_for(&self, report: &Report) -> bool {
-        let is_low = |hint: &crate::QuotaHint| {
-            let little = f64::from(report.cost).max(0.02 * hint.limit.unwrap_or(0.0));
-            (0.0..little).contains(&hint.remaining)
-        };
-        self.successes_have_headers
-            && !self.gauge.is_stuck()
-            && report.feedback.quota.as_ref().is_some_and(is_low)
-    }
-
-    fn shortfall(&self, now: f64, setting: Setting) -> f64 {
-        match &self.findings {
-            Some(Findings { model, .. }) if model.counting == Counting::Sliding => {
-                mirror::shortfall(&self.history, now, model.window, self.probe.pace, setting.cost)
-            }
-            _ => 0.0,
         }
     }
 

@@ -85,7 +85,12 @@ impl Model {
             }
         };
         let unrefuted = near((proven / spent).max(1.0));
-        let filling = filling.clamp(0.0, 1.0) + OTHERS_FILLING * (60.0 / span).min(1.0);
+        let by_others = match self.counting {
+            // A bucket that the pace has worn down is at their mercy however long that took.
+            Counting::Bucket => 0.3 * self.window.min(10.0),
+            _ => (60.0 / span).min(1.0),
+        };
+        let filling = filling.clamp(0.0, 1.0) + OTHERS_FILLING * by_others;
         let grown_into = expected * unrefuted * filling * timing;
         let fallen = CUT * far(quota / proven.max(spent)) * timing_after_cut;
         (plausible * (grown_into + fallen)).max(1e-12)

@@ -17,9 +17,8 @@ const WINDOWS: [f64; 30] = [
 const DEPTHS: [f64; 8] = [1.0, 2.0, 5.0, 10.0, 20.0, 60.0, 120.0, 300.0];
 /// No model falls further behind than this, in the logarithm of its odds, so any can come back.
 const FURTHEST_BEHIND: f64 = 8.0;
-/// The part of the vote that lies below the quota to go by, and below the highest one to hope for.
-const CHOSEN: f64 = 0.5;
-const HOPEFUL: f64 = 0.85;
+/// The part of the vote that lies below the quota to go by.
+const CHOSEN: f64 = 0.4;
 
 pub(super) struct Panel {
     /// In the order of their quotas.
@@ -32,8 +31,9 @@ impl Panel {
         let of = |counting, windows: &'static [f64]| {
             windows.iter().map(move |&window| Model::new(counting, window, prior(window)))
         };
+        // A fixed window of under 5 s cannot be told from a sliding one.
         let models = of(Counting::Sliding, &WINDOWS)
-            .chain(of(Counting::Fixed, &WINDOWS))
+            .chain(of(Counting::Fixed, &WINDOWS[4..]))
             .chain(of(Counting::Bucket, &DEPTHS));
         Self { models: models.collect(), last_block: None }
     }
@@ -51,21 +51,17 @@ impl Panel {
         Self { models, last_block: Some(block) }
     }
 
-    /// The best of the models that agree with the median vote. The best of all may stand alone
+    /// The best of the models that agree with the middle of the vote. The best of all may stand alone
     /// with an extreme quota, while dozens that are nearly as good agree on another.
     pub fn choice(&self) -> Model {
-        let median = self.quantile(CHOSEN);
-        let agreeing = self.models.iter().filter(|m| (m.quota / median.quota - 1.0).abs() <= 0.02);
-        *agreeing.max_by(|a, b| a.score.total_cmp(&b.score)).unwrap_or(median)
+        let middle = self.quantile(CHOSEN);
+        let agreeing = self.models.iter().filter(|m| (m.quota / middle.quota - 1.0).abs() <= 0.02);
+        *agreeing.max_by(|a, b| a.score.total_cmp(&b.score)).unwrap_or(middle)
     }
 
-    /// The highest quota that the blocks leave likely.
-    pub fn hope(&self) -> f64 {
-        self.quantile(HOPEFUL).quota
-    }
-
-    pub fn last_block(&self) -> Option<&Block> {
-        self.last_block.as_ref()
+    /// The quota below which lies this part of the vote.
+    pub fn quota_at(&self, fraction: f64) -> f64 {
+        self.quantile(fraction).quota
     }
 
     pub fn rescale(&mut self, factor: f64) {
@@ -87,8 +83,7 @@ impl Panel {
 fn prior(window: f64) -> f64 {
     libm::log(match window {
         60.0 => 1.0,
-        1.0 | 5.0 | 10.0 | 30.0 | 300.0 | 3600.0 => ROUND_WINDOW,
+        1.0 | 5.0 | 10.0 | 30.0 | 300.0 | 3600.0 => 0.15,
         _ => 0.04,
     })
 }
-const ROUND_WINDOW: f64 = 0.18;

@@ -1,20 +1,23 @@
 //! How the pace moves between blocks.
 
-use super::Setting;
+use std::ops::Range;
 
-/// The growth in a second before the first block, and the most at any time but a return.
+use super::Setting;
+use super::goal::Goal;
+use super::measure::Measurement;
+
+/// The growth in a second at the start, and the most that a probe reaches.
 const FAST: f64 = 0.03;
 /// How much the start slows as it leaves the initial pace behind, so that it overshoots less.
 const START_EASING: f64 = 0.4;
-/// The growth in a second on the way back to a remembered pace.
+/// The growth in a second on the way to a goal.
 const RETURNING: f64 = 0.05;
 /// The most growth in one step, since rare answers make long steps.
 const LARGEST_STEP: f64 = 0.15;
 
-/// The seconds after which a probe turns bold, and how that grows while blocks confirm the quota.
-const LEAST_PATIENCE: f64 = 160.0;
-const MOST_PATIENCE: f64 = 400.0;
-const PATIENCE_GROWTH: f64 = 2.2;
+/// The seconds after which a probe turns bold. They double while blocks confirm the quota.
+const LEAST_PATIENCE: f64 = 200.0;
+const MOST_PATIENCE: f64 = 500.0;
 /// The patience for each second of a penalty.
 const PENALTY_PATIENCE: f64 = 20.0;
 /// Over `x` patiences, a probe adds `CREEP · x + BOLD · x⁴` of the pace.
@@ -23,37 +26,10 @@ const BOLD: f64 = 0.005;
 /// How far a measurement may be from the last one and still confirm it, beyond the margin.
 const CONFIRMING: f64 = 0.05;
 
-/// A quota below this part of what worked is a drop, which may pass.
-const DROP: f64 = 0.85;
-/// The seconds from a drop to the first return, of which at least `SOON` follow the pause.
-const RETURN_AFTER: f64 = 40.0;
-const SOON: f64 = 15.0;
-/// How the wait grows with each return that fails.
-const RETURN_BACKOFF: f64 = 1.3;
-/// The seconds until a higher quota that some models measured is tried, if it is this much higher.
-const HOPE_AFTER: f64 = 10.0;
-const WORTH_HOPING: f64 = 1.08;
-
-const PRICE_POWER: f64 = 0.3;
-const WEALTH_POWER: f64 = 1.0;
-const POOREST: f64 = 0.25;
-const RICHEST: f64 = 1.5;
-
-/// What the panel made of a block.
-pub(super) struct Measurement {
-    pub quota: f64,
-    /// The part of it to leave unused.
-    pub margin: f64,
-    /// What the same model measured at the block before.
-    pub earlier: Option<f64>,
-    /// The highest pace that worked until the block.
-    pub worked: f64,
-    /// The highest quota that is still likely.
-    pub hope: f64,
-    pub window: f64,
-    pub pause: f64,
-    pub is_penalty: bool,
-}
+/// The part of its pace that a well-off client gives up when another one pushes.
+const YIELD: f64 = 0.06;
+/// The seconds between another client's pushes. Sooner is the same trouble, and later is chance.
+const PUSHES: Range<f64> = 15.0..100.0;
 
 /// A milestone of a [`Probe`].
 pub(super) enum Turn {
@@ -77,15 +53,6 @@ pub(super) struct Probe {
     goal: Option<Goal>,
 }
 
-/// A higher pace to try after some calm.
-#[derive(Clone, Copy)]
-struct Goal {
-    pace: f64,
-    after: f64,
-    /// Whether to try again after a failure.
-    persists: bool,
-}
-
 impl Probe {
     pub fn new(pace: f64) -> Self {
         Self { pace, refusals: 0.0, base: pace, calm: 0.0, patience: None, goal: None }
@@ -94,16 +61,16 @@ impl Probe {
     pub fn rescale(&mut self, factor: f64) {
         self.pace *= factor;
         self.base *= factor;
-        self.goal = self.goal.map(|goal| Goal { pace: goal.pace * factor, ..goal });
+        self.goal = self.goal.map(|goal| goal.rescaled(factor));
     }
 
     /// The probe that starts just under a measured quota.
     pub fn after(&self, measured: &Measurement, setting: Setting) -> Self {
-        let pace = measured.quota * (1.0 - measured.margin);
+        let pace = measured.quota * (1.0 - measured.margin - self.concession(measured, setting));
         Self {
             refusals: 1.0,
             patience: Some(self.patience_after(measured)),
-            goal: self.goal_after(measured, setting).filter(|_| !measured.is_penalty),
+            goal: Goal::after(self.goal, self.calm, measured, setting),
             ..Self::new(pace)
         }
     }
@@ -131,51 +98,43 @@ impl Probe {
 
     /// What the patience is multiplied by.
     fn caution(&self, setting: Setting) -> f64 {
-        // Probe less often where a block costs the fleet more throttles.
-        let price = libm::pow(self.refusals * setting.instances / 5.0, PRICE_POWER).min(3.0);
-        // Of two clients with like settings, the slower probes sooner, which evens out their parts.
-        let wealth = libm::pow(self.base / (2.0 * setting.initial_pace), WEALTH_POWER);
-        price * wealth.clamp(POOREST, RICHEST)
+        // Probe less often where a block costs more throttles.
+        let price = libm::pow(self.refusals / 2.5, 0.4);
+        // Each instance probes, and only some are throttled, so a fleet of many would push harder.
+        let crowd = setting.instances / 2.0;
+        // Measuring keeps whatever split two clients have. The slower one probing sooner evens it.
+        (price * crowd).min(3.0) * libm::pow(self.wealth(setting), 1.5).clamp(0.1, 2.5)
+    }
+
+    /// What to give up beyond the margin. A block that came although the pace had hardly grown is
+    /// another client asking for room.
+    fn concession(&self, measured: &Measurement, setting: Setting) -> f64 {
+        let has_grown = self.pace > self.base * (1.0 + measured.margin / 2.0)
+            || self.goal.is_some_and(|goal| self.calm > goal.after);
+        let is_pushed = self.patience.is_some()
+            && PUSHES.contains(&self.calm)
+            && !has_grown
+            && !measured.is_sharp();
+        if is_pushed { YIELD * (2.0 * self.wealth(setting) - 1.0).clamp(0.0, 1.0) } else { 0.0 }
+    }
+
+    /// The pace against the one yardstick that clients with like settings have in common.
+    fn wealth(&self, setting: Setting) -> f64 {
+        self.base / (2.0 * setting.initial_pace)
     }
 
     fn patience_after(&self, measured: &Measurement) -> f64 {
         let least = LEAST_PATIENCE.max(measured.window);
-        let grown = self.patience.unwrap_or(0.0) * PATIENCE_GROWTH;
+        let doubled = 2.0 * self.patience.unwrap_or(0.0);
         let confirms =
             |earlier: f64| (measured.quota / earlier - 1.0).abs() < CONFIRMING + measured.margin;
         if measured.is_penalty {
             let least = PENALTY_PATIENCE * measured.pause;
-            grown.clamp(least, 10.0 * least)
+            doubled.clamp(least, 10.0 * least)
         } else if measured.earlier.is_some_and(confirms) {
-            grown.min(MOST_PATIENCE).max(least)
+            doubled.min(MOST_PATIENCE).max(least)
         } else {
             least
-        }
-    }
-
-    fn goal_after(&self, measured: &Measurement, setting: Setting) -> Option<Goal> {
-        let Measurement { quota, margin, worked, hope, .. } = *measured;
-        let first_wait = (RETURN_AFTER - measured.pause).max(SOON);
-        // A goal that was reached and held for a while belongs to an earlier drop.
-        let is_open = |goal: &Goal| goal.persists && self.calm < goal.after + LEAST_PATIENCE;
-        if let Some(goal) = self.goal.filter(|goal| is_open(goal) && quota < 0.9 * goal.pace) {
-            let has_failed = self.calm > goal.after;
-            let later = (goal.after * RETURN_BACKOFF).max(first_wait);
-            let after = if has_failed { later } else { goal.after };
-            (after < MOST_PATIENCE).then_some(Goal { after, ..goal })
-        } else if measured.earlier.is_none() && quota < 0.9 * setting.initial_pace {
-            // A newcomer to a busy quota has measured only the crumbs that others left.
-            Some(Goal { pace: setting.initial_pace.max(hope), after: SOON, persists: true })
-        } else if quota < DROP * worked {
-            let pace = (worked * (1.0 - margin)).min(self.pace);
-            Some(Goal { pace, after: first_wait, persists: true })
-        } else {
-            let pace = hope * (1.0 - margin);
-            (hope > WORTH_HOPING * quota).then_some(Goal {
-                pace,
-                after: HOPE_AFTER,
-                persists: false,
-            })
         }
     }
 }

@@ -56,7 +56,7 @@ impl Evidence<'_> {
 
         let step = TREND_SPAN.max(block.least_span());
         let held = |end: f64| history.units(end - window.max(step), end) + block.cost;
-        let rise = held(block.start) - held(block.start - step) - block.cost;
+        let rise = held(block.start) - held(block.start - step) - 2.0 * block.cost;
         Reading {
             spent,
             quota: match is_long {
@@ -81,8 +81,7 @@ impl Evidence<'_> {
     /// A fixed window opened one window before the block ends, and blocks end whole windows apart.
     pub fn as_fixed(self, window: f64) -> Reading {
         let Self { history, block, last_block } = self;
-        if window < block.least_span().max(4.5 * block.doubt.min(1.0)) {
-            // Too short to tell when it opened.
+        if window < block.least_span() {
             return self.as_sliding(window);
         }
         let opened = block.likely_end() - window;

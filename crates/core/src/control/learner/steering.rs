@@ -6,8 +6,13 @@ use super::history::History;
 
 /// The part of the limit, and the requests, to leave free.
 const RESERVE: f64 = 0.003;
-const RESERVE_REQUESTS: f64 = 3.0;
+const RESERVE_REQUESTS: f64 = 4.0;
 const LARGEST_RESERVE: f64 = 0.05;
+/// The requests to leave free on top of that for each recent miss, up to this part of the limit.
+const MISS_REQUESTS: f64 = 1.0;
+const MOST_WARY: f64 = 0.4;
+/// A shorter window holds too few requests to go by just one.
+const SMOOTHING: f64 = 4.0;
 /// The seconds over which dwindling room is used up.
 const BRAKING: f64 = 3.0;
 /// The requests by which a measured inflow may fall short of the true one.
@@ -27,25 +32,24 @@ pub(super) struct Course {
 pub(super) fn steer(level: &Level, history: &History, pace: f64, setting: Setting) -> Course {
     let Level { window, stretch, .. } = *level;
     let (age, used) = (stretch.trough_at - history.start(), 1.0 - stretch.trough);
-    let sent = history.pace(window, stretch.trough_at) * window;
+    let sent = history.units(stretch.trough_at - window, stretch.trough_at);
     let before_start = (window - age).max(0.0);
-
-    // What this instance's part of the limit is in its own units. The configured share is right
-    // unless the server counts something else, or the instance count is wrong. Then what was sent
-    // is out of all proportion to what is used.
-    let counted = history.units(level.at + level.dry_for.unwrap_or(0.0) - window, level.at);
-    let projected = sent + before_start * if age > 1.0 { sent / age } else { pace };
-    let configured = level.limit / setting.instances;
-    let part = configured.min(2.0 * (projected + setting.cost) / used).max(counted / (used + 0.05));
+    let own = Own {
+        sent,
+        counted: history.units(level.at + level.dry_for.unwrap_or(0.0) - window, level.at),
+        projected: sent + before_start * if age > 1.0 { sent / age } else { pace },
+    };
+    let (part, due) = own.worth_of_limit(level.limit / setting.instances, used, setting.cost);
 
     // A newcomer inherits its part of what was sent before it started.
     let held = sent + (part * used - sent).clamp(0.0, part * before_start / window);
-    let reserve = part * reserve(held, configured.clamp(part, 8.0 * part), setting);
+    let wary = (MISS_REQUESTS * level.misses * setting.cost).min(MOST_WARY * part);
+    let reserve = wary + part * reserve(held, due, setting);
     let quota = (held + part * stretch.trough) / window;
     let room = part * level.room;
     Course {
-        quota: level.dry_for.map_or(quota, |_| quota.min((counted + room) / window)),
-        pace: quota - reserve / window,
+        quota: level.dry_for.map_or(quota, |_| quota.min((own.counted + room) / window)),
+        pace: pace + (quota - reserve / window - pace) * (window / SMOOTHING).min(1.0),
         ceiling: match level.dry_for {
             Some(secs) => (room - reserve) / secs,
             None => braking_pace(level, history, part, setting),
@@ -53,10 +57,37 @@ pub(super) fn steer(level: &Level, history: &History, pace: f64, setting: Settin
     }
 }
 
+/// This instance's units.
+struct Own {
+    /// In the last window.
+    sent: f64,
+    /// In the window that ends at the reset, which is what the server is counting.
+    counted: f64,
+    /// In a whole window, if it had been running for that long.
+    projected: f64,
+}
+
+impl Own {
+    /// What the whole limit is worth to this instance in its own units, and what it is due.
+    ///
+    /// Both are the `configured` share, unless the server counts something else or the instance
+    /// count is wrong. Then what was sent is out of proportion to the part that is `used`.
+    fn worth_of_limit(&self, configured: f64, used: f64, cost: f64) -> (f64, f64) {
+        let least = self.sent.max(self.counted / (used + 0.05));
+        if configured > 8.0 * self.projected.max((self.counted + cost) / used) {
+            let part = least.max(self.projected).max(cost);
+            return (part, part);
+        }
+        let part = configured.min(2.0 * (self.projected + cost) / used).max(least);
+        (part, configured.max(part))
+    }
+}
+
 /// The part of the limit to leave free. A client below its due leaves less, and so catches up.
 fn reserve(held: f64, due: f64, setting: Setting) -> f64 {
     let reserve = RESERVE + RESERVE_REQUESTS * setting.cost / setting.instances.sqrt() / due;
-    reserve.min(LARGEST_RESERVE) * (held / due).min(1.0)
+    let taken = (held / due).min(1.0);
+    reserve.min(LARGEST_RESERVE) * taken * taken
 }
 
 /// The pace at which room comes back, and a little of what is left. It lands a draining bucket.

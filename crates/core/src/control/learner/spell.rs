@@ -19,13 +19,13 @@ pub(super) enum News {
 
 /// The latest spell in which the API turned requests away.
 #[derive(Default)]
-pub(super) struct Refusals {
+pub(super) struct Spell {
     heard_at: Option<f64>,
     /// When it began, unless a success has ended it.
     since: Option<f64>,
 }
 
-impl Refusals {
+impl Spell {
     #[inline]
     pub fn on_success(&mut self, sent_at: f64) {
         if !self.is_stale(sent_at) {

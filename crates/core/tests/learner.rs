@@ -1,0 +1,260 @@
+//! The Learner's rules, one answer at a time. The simulator's tests judge how well it does.
+
+use std::time::Duration;
+
+use quotapace_core::{
+    Admission, Aimd, ControllerKind, Feedback, LimiterCore, Options, Outcome, QuotaHint, Refusal,
+    Reset, Rule, Time,
+};
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+type Limiter = LimiterCore<()>;
+
+fn options() -> Options {
+    Options {
+        controller: ControllerKind::Learner,
+        initial_units_per_minute: 3000.0,
+        max_units_per_minute: 6000.0,
+        ..Options::default()
+    }
+}
+
+fn learner() -> Limiter {
+    Limiter::new(options(), Time::ZERO).unwrap()
+}
+
+fn at(secs: f64) -> Time {
+    Time::ZERO + Duration::from_secs_f64(secs)
+}
+
+fn secs(secs: u64) -> Option<Duration> {
+    Some(Duration::from_secs(secs))
+}
+
+/// Tries `per_sec` requests a second over these seconds, and accepts those that are granted.
+fn offer(limiter: &mut Limiter, seconds: std::ops::Range<u32>, per_sec: u32) {
+    for tick in seconds.start * per_sec..seconds.end * per_sec {
+        let now = at(f64::from(tick) / f64::from(per_sec));
+        if limiter.try_acquire(now, 1) {
+            limiter.report(now, now, 1, &Feedback::accepted());
+        }
+    }
+}
+
+/// One that has been sending 6,000 a minute, its maximum, until 200 s.
+fn busy_learner() -> Limiter {
+    let mut limiter = learner();
+    offer(&mut limiter, 0..200, 300);
+    limiter
+}
+
+fn first_grant(limiter: &mut Limiter, now: Time) -> Time {
+    assert!(matches!(limiter.acquire(now, 1, || ()), Admission::Queued(_)));
+    let due = limiter.next_deadline();
+    assert_eq!(limiter.poll(due).unwrap().result, Ok(()));
+    due
+}
+
+#[test]
+fn the_rate_reaches_the_maximum_and_stays() {
+    let mut limiter = busy_learner();
+    for minute in 4..20 {
+        assert_eq!((limiter.rate(), limiter.estimate()), (6000.0, None));
+        offer(&mut limiter, minute * 60..minute * 60 + 60, 300);
+    }
+}
+
+#[test]
+fn an_idle_hour_does_not_raise_the_rate() {
+    let mut limiter = learner();
+    offer(&mut limiter, 0..3600, 2);
+    assert_eq!(limiter.rate(), 3000.0);
+}
+
+#[test]
+fn a_throttle_measures_the_window_that_ends_with_the_pause() {
+    let mut limiter = busy_learner();
+    limiter.report(at(200.0), at(200.0), 1, &Feedback::throttled(secs(24)));
+    let estimate = limiter.estimate().unwrap();
+    assert!((3550.0..3750.0).contains(&estimate), "36 or 37 s of 6,000 a minute, not {estimate}");
+    assert!((0.97 * estimate..estimate).contains(&limiter.rate()));
+}
+
+#[test]
+fn after_a_sharp_drop_it_soon_returns_to_the_rate_that_worked() {
+    let mut limiter = busy_learner();
+    limiter.report(at(200.0), at(200.0), 1, &Feedback::throttled(secs(24)));
+    offer(&mut limiter, 200..235, 300);
+    assert!(limiter.rate() < 3700.0);
+    offer(&mut limiter, 235..270, 300);
+    assert!(limiter.rate() > 5800.0);
+}
+
+#[test]
+fn a_volley_cuts_once() {
+    let mut limiter = busy_learner();
+    let throttle = Feedback::throttled(secs(10));
+    let rate = limiter.report(at(200.2), at(200.0), 1, &throttle).rate_after;
+    for late in 1..=20 {
+        let reaction = limiter.report(at(200.2 + f64::from(late)), at(200.1), 1, &throttle);
+        assert_eq!((reaction.rule, reaction.rate_after), (Rule::SentBeforeCut, rate));
+    }
+}
+
+#[test]
+fn an_outage_pauses_and_is_no_measurement() {
+    let mut limiter = busy_learner();
+    limiter.report(at(200.0), at(200.0), 1, &Feedback::overloaded(secs(90)));
+    assert_eq!(limiter.paused_until(at(200.0)), Some(at(290.0)));
+    assert_eq!((limiter.rate(), limiter.estimate()), (6000.0, None));
+}
+
+#[test]
+fn a_long_wait_is_honoured_up_to_a_day_and_callers_hear_of_it_at_once() {
+    for (asked, applied) in [(3600, 3600), (u64::MAX, 86_400)] {
+        let (mut limiter, end) = (learner(), Time::from_secs(applied));
+        assert!(limiter.try_acquire(Time::ZERO, 1000));
+        assert!(matches!(limiter.acquire(Time::ZERO, 1, || ()), Admission::Queued(_)));
+        limiter.report(Time::ZERO, Time::ZERO, 1, &Feedback::throttled(secs(asked)));
+        assert_eq!(limiter.next_deadline(), Time::ZERO);
+        assert_eq!(limiter.poll(Time::ZERO).unwrap().result, Err(Refusal::Paused));
+        assert_eq!(limiter.acquire(at(1.0), 1, || ()), Admission::Refused(Refusal::Paused));
+
+        let resumes = at(1.0) + limiter.expected_wait(at(1.0), 1);
+        assert!((end..end + Duration::from_secs(2)).contains(&resumes));
+        assert_eq!(first_grant(&mut limiter, Time::from_secs(applied - 50)), resumes);
+    }
+}
+
+#[test]
+fn without_retry_after_it_backs_off_further_while_refusals_last() {
+    for outcome in [Outcome::Throttled, Outcome::Overloaded] {
+        let (mut limiter, mut now) = (busy_learner(), at(200.0));
+        let mut refuse = || {
+            let pause = limiter.report(now, now, 1, &Feedback::new(outcome)).pause.unwrap();
+            now = now + pause.applied;
+            pause.applied.as_secs_f64()
+        };
+        let waits: Vec<_> = (0..16).map(|_| refuse()).collect();
+        assert!(waits.is_sorted() && (waits[0], waits[15]) == (1.0, 60.0), "{waits:?}");
+    }
+}
+
+#[test]
+fn instances_that_are_paused_together_resume_one_after_another() {
+    let first_send = |seed| {
+        let mut limiter = learner();
+        limiter.seed_stagger(seed);
+        limiter.report(Time::ZERO, Time::ZERO, 1, &Feedback::throttled(secs(10)));
+        first_grant(&mut limiter, Time::ZERO).as_secs_f64()
+    };
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    let random: Vec<u32> = (0..50).map(|_| rng.random()).collect();
+    for seeds in [(0..50).collect(), random] {
+        let sends: Vec<_> = seeds.into_iter().map(first_send).collect();
+        for &send in &sends {
+            let crowd = sends.iter().filter(|other| (send..=send + 0.1).contains(other)).count();
+            assert!((10.0..12.0).contains(&send) && crowd <= 15, "{sends:?}");
+        }
+    }
+}
+
+#[test]
+fn a_late_answer_does_not_undo_a_spent_quota() {
+    let remaining = |remaining| {
+        let reset = secs(30).map(Reset::MoreRoomIn);
+        let quota = Some(QuotaHint { remaining, limit: Some(100.0), window: None, reset });
+        Feedback { quota, ..Feedback::accepted() }
+    };
+    for sent_at in [[0.2, 0.1], [0.1, 0.2]] {
+        let mut limiter = learner();
+        assert_eq!(limiter.report(at(1.0), at(sent_at[0]), 1, &remaining(0.0)).rule, Rule::Spent);
+        limiter.report(at(2.0), at(sent_at[1]), 1, &remaining(3.0));
+        assert!(first_grant(&mut limiter, at(2.0)) >= at(31.0));
+    }
+}
+
+#[test]
+fn it_counts_what_requests_really_cost() {
+    let mut limiter =
+        Limiter::new(Options { initial_units_per_minute: 6000.0, ..options() }, Time::ZERO)
+            .unwrap();
+    for now in (0..200).map(Time::from_secs) {
+        assert!(limiter.try_acquire(now, 100));
+        limiter.settle(now, 100, 80);
+        limiter.report(now, now, 80, &Feedback::accepted());
+    }
+    limiter.report(at(200.0), at(200.0), 80, &Feedback::throttled(secs(30)));
+    assert!((2350.0..2550.0).contains(&limiter.estimate().unwrap()), "{:?}", limiter.estimate());
+}
+
+#[test]
+fn a_reload_keeps_what_it_knows_or_hands_the_rate_to_another_controller() {
+    let mut limiter = busy_learner();
+    limiter.report(at(200.0), at(200.0), 1, &Feedback::throttled(secs(24)));
+    let (rate, estimate) = (limiter.rate(), limiter.estimate().unwrap());
+    limiter.reload(at(201.0), Options { instance_count: 2, ..options() }).unwrap();
+    assert_eq!((limiter.rate(), limiter.estimate()), (rate / 2.0, Some(estimate / 2.0)));
+
+    limiter.reload(at(202.0), Options { controller: ControllerKind::Aimd, ..options() }).unwrap();
+    assert_eq!((limiter.rate(), limiter.estimate()), (rate, None));
+    assert_eq!(limiter.paused_until(at(202.0)), Some(at(224.0)));
+    assert_eq!(limiter.report(at(230.0), at(230.0), 1, &Feedback::throttled(None)).rule, Rule::Cut);
+
+    limiter.reload(at(231.0), options()).unwrap();
+    offer(&mut limiter, 231..234, 300);
+    assert!((0.7 * rate..0.8 * rate).contains(&limiter.rate()));
+}
+
+#[test]
+fn a_custom_controller_overrides_it_through_reloads() {
+    let mut limiter = learner();
+    limiter.set_controller(Box::new(Aimd { decrease_factor: 0.5, ..Aimd::default() }));
+    limiter.reload(Time::ZERO, options()).unwrap();
+    limiter.report(Time::ZERO, Time::ZERO, 1, &Feedback::throttled(secs(3600)));
+    assert_eq!((limiter.rate(), limiter.paused_until(Time::ZERO)), (1500.0, Some(at(30.0))));
+}
+
+#[test]
+fn no_answers_can_break_it() {
+    let numbers = [f64::NAN, f64::INFINITY, -1.0, 0.0, 1e-300, 0.5, 3.0, 50.0, 100.0, 1e300];
+    let spans = [0.0, 1e-9, 0.001, 0.25, 1.0, 7.0, 60.0, 5000.0, 1e19].map(Duration::from_secs_f64);
+    let outcomes = [Outcome::Throttled, Outcome::Overloaded, Outcome::Exhausted, Outcome::Ignored];
+    for seed in 0..300 {
+        let rng = &mut ChaCha8Rng::seed_from_u64(seed);
+        let max_units_per_minute = *[3000.0, 1e6, f64::INFINITY].choose(rng).unwrap();
+        let mut limiter =
+            Limiter::new(Options { max_units_per_minute, ..options() }, Time::ZERO).unwrap();
+        let (mut now, mut limit, trouble) = (Time::ZERO, None, rng.random_range(0.0..0.5));
+        for _ in 0..400 {
+            let (sent_at, cost) = (now, *[1, 1, 5, 1000, u32::MAX].choose(rng).unwrap());
+            limiter.try_acquire(now, cost);
+            now = now + *spans[..8].choose(rng).unwrap();
+            let span = |rng: &mut ChaCha8Rng| spans.choose(rng).copied().filter(|_| rng.random());
+            if rng.random_bool(0.1) {
+                limit = numbers.choose(rng).copied().filter(|_| rng.random());
+                limiter.settle(now, cost, rng.random_range(0..10));
+                limiter.set_instance_count(now, rng.random_range(1..1000)).unwrap();
+            }
+            let hint = QuotaHint {
+                remaining: *numbers.choose(rng).unwrap(),
+                limit,
+                window: span(rng),
+                reset: span(rng).map(*[Reset::FullIn, Reset::MoreRoomIn].choose(rng).unwrap()),
+            };
+            let outcome = outcomes.choose(rng).copied().filter(|_| rng.random_bool(trouble));
+            let feedback = Feedback {
+                outcome: outcome.unwrap_or(Outcome::Accepted),
+                retry_after: span(rng),
+                quota: Some(hint).filter(|_| seed % 2 == 0),
+            };
+            limiter.report(now, sent_at, cost, &feedback);
+            let (min, max) = limiter.rate_bounds();
+            assert!((min * 0.999..=max * 1.001).contains(&limiter.rate()), "seed {seed}");
+            assert!(limiter.tokens(now).is_finite(), "seed {seed}");
+            assert!(limiter.estimate().is_none_or(|e| e.is_finite() && e >= 0.0), "seed {seed}");
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! The Learner against the model API.
+
+mod client;
+mod headers;
+mod inference;
+mod targets;
