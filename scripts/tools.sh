@@ -82,8 +82,10 @@ need_test_tools() {
   has chromium && has chromedriver || missing+=(chromium chromium-driver fonts-dejavu-core)
   has redis-server || has valkey-server || missing+=(redis-server)
   has shellcheck || missing+=(shellcheck)
+  has openssl || missing+=(openssl)
   has npm || missing+=(npm)
   [[ ${#missing[@]} -eq 0 ]] || apt_install "${missing[@]}"
+  at_least node 20.11 || { echo "The browser tests need Node.js 20.11 or later." >&2 && exit 1; }
   [[ tests/browser/node_modules -nt tests/browser/package-lock.json ]] ||
     (cd tests/browser && npm ci --no-audit --no-fund)
 }

@@ -79,7 +79,8 @@ impl Field {
     /// The option whose key is most like `key`.
     pub fn nearest(key: &str) -> &'static Self {
         let key = key.to_ascii_lowercase();
-        let likeness = |field: &Self| strsim::normalized_levenshtein(&field.key.to_ascii_lowercase(), &key);
+        let likeness =
+            |field: &Self| strsim::normalized_levenshtein(&field.key.to_ascii_lowercase(), &key);
         FIELDS
             .iter()
             .map(|field| (field, likeness(field)))

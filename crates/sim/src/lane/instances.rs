@@ -2,12 +2,12 @@
 
 use quotapace_core::LimiterCore;
 
+use super::Lane;
 use super::timers::Timers;
-use super::{Lane, Observer};
 use crate::request::Request;
 use crate::world::World;
 
-impl<O: Observer> Lane<O> {
+impl Lane {
     /// Sends the heartbeats, and starts and stops instances, as a second begins.
     pub(super) fn update_instances(&mut self, world: &World) {
         let count = world.conditions.instances;

@@ -16,6 +16,7 @@ pub(crate) use tally::Tally;
 use crate::api::{Answer, Api, Status};
 use crate::due::Due;
 use crate::request::Request;
+use crate::scenario::MAX_INSTANCES;
 use crate::world::World;
 use crate::{Entrant, Mode, Scenario};
 use backlog::Backlog;
@@ -24,20 +25,7 @@ use network::{InFlight, Network};
 use retries::Retries;
 use timers::Timers;
 
-/// Hears what the limiters decide. The race passes `()`, which compiles away.
-pub(crate) trait Observer {
-    fn reacted(&mut self, now: Time, instance: usize, reaction: &Reaction);
-
-    #[inline]
-    fn accepted(&mut self, _now: Time, _request: Request) {}
-}
-
-impl Observer for () {
-    #[inline]
-    fn reacted(&mut self, _: Time, _: usize, _: &Reaction) {}
-}
-
-pub(crate) struct Lane<O> {
+pub(crate) struct Lane {
     mode: Mode,
     options: Options,
     pub api: Api,
@@ -55,11 +43,12 @@ pub(crate) struct Lane<O> {
     due: Vec<Due>,
     handled: usize,
     pub tally: Tally,
-    pub observer: O,
+    /// What the limiters have decided, and when, if somebody collects it.
+    pub reactions: Option<Vec<(Time, usize, Reaction)>>,
 }
 
-impl<O: Observer> Lane<O> {
-    pub fn new(scenario: &Scenario, entrant: &Entrant, observer: O) -> Self {
+impl Lane {
+    pub fn new(scenario: &Scenario, entrant: &Entrant) -> Self {
         Self {
             mode: entrant.mode,
             options: Options { instance_count: 1, ..entrant.options },
@@ -74,8 +63,11 @@ impl<O: Observer> Lane<O> {
             second_start: Time::ZERO,
             due: Vec::new(),
             handled: 0,
-            tally: Tally::default(),
-            observer,
+            tally: Tally {
+                accepted_by_instance: vec![0; MAX_INSTANCES as usize],
+                ..Tally::default()
+            },
+            reactions: None,
         }
     }
 
@@ -212,7 +204,7 @@ impl<O: Observer> Lane<O> {
         let answer = self.api.call(now, request.cost());
         if answer.status == Status::Accepted {
             self.tally.accepted_units += u64::from(request.cost());
-            self.observer.accepted(now, request);
+            self.tally.accepted_by_instance[request.instance()] += u64::from(request.cost());
         }
         answer
     }
@@ -225,7 +217,9 @@ impl<O: Observer> Lane<O> {
             let limiter = &mut self.limiters[instance];
             let reaction = limiter.report(now, sent_at, request.cost(), &self.api.feedback(answer));
             self.timers.set(instance, limiter.next_deadline());
-            self.observer.reacted(now, instance, &reaction);
+            if let Some(reactions) = &mut self.reactions {
+                reactions.push((now, instance, reaction));
+            }
         }
         if answer.status != Status::Accepted {
             self.retry(now, request, answer.retry_after, orphaned);

@@ -5,6 +5,7 @@ use super::waits::Waits;
 pub(crate) struct Tally {
     pub sent_units: u64,
     pub accepted_units: u64,
+    pub accepted_by_instance: Vec<u64>,
     pub throttled: u64,
     pub rejected: u64,
     pub gave_up: u64,

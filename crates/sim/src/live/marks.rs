@@ -6,7 +6,6 @@ use quotapace_core::{ControllerKind, Options, Pause, Reaction, Rule, Time};
 
 use super::lessons::{self, Lesson};
 use crate::figures::{clock, grouped, seconds};
-use crate::lane::Observer;
 use crate::scenario::Timeline;
 
 /// More than a chart can show apart; the oldest go first.
@@ -234,11 +233,8 @@ impl Marks {
             _ => self.push(now, Some(instance), MarkKind::Pause { pause, until: end }),
         }
     }
-}
 
-impl Observer for Marks {
-    #[inline(never)]
-    fn reacted(&mut self, now: Time, instance: usize, reaction: &Reaction) {
+    pub fn mark_reaction(&mut self, now: Time, instance: usize, reaction: &Reaction) {
         let (before, after) = (reaction.rate_before, reaction.rate_after);
         let learned = |lesson| MarkKind::Learned { lesson, before, after };
         match reaction.rule {

@@ -26,7 +26,8 @@ const MINUTE: usize = 60;
 pub struct Live {
     entrant: Entrant,
     world: World,
-    lane: Lane<Marks>,
+    lane: Lane,
+    marks: Marks,
     now: Time,
     history: VecDeque<Moment>,
     interventions: Vec<Event>,
@@ -89,11 +90,13 @@ impl Live {
         let mut live = Self {
             entrant,
             world: World::new(&setup.scenario),
-            lane: Lane::new(&setup.scenario, &entrant, Marks::default()),
+            lane: Lane::new(&setup.scenario, &entrant),
+            marks: Marks::default(),
             now: Time::ZERO,
             history: VecDeque::new(),
             interventions: Vec::new(),
         };
+        live.lane.reactions = Some(Vec::new());
         live.begin_second();
         live.record_moment(0);
         live
@@ -106,6 +109,11 @@ impl Live {
         let second_end = Time::from_secs(self.world.seconds);
         self.now = self.now.max(end.min(second_end));
         self.lane.run_until(self.now);
+        for (now, instance, reaction) in
+            self.lane.reactions.iter_mut().flat_map(|all| all.drain(..))
+        {
+            self.marks.mark_reaction(now, instance, &reaction);
+        }
         if self.now == second_end {
             self.record_moment(self.world.seconds);
             self.begin_second();
@@ -157,7 +165,7 @@ impl Live {
 
     /// The marks of those seconds, oldest first.
     pub fn marks(&self) -> &VecDeque<Mark> {
-        self.lane.observer.list()
+        self.marks.list()
     }
 
     /// The headline figures.
@@ -196,7 +204,7 @@ impl Live {
         self.world.begin_second();
         self.lane.begin_second(&self.world);
         if self.world.conditions_changed {
-            self.lane.observer.mark_story(second, self.world.timeline());
+            self.marks.mark_story(second, self.world.timeline());
         }
     }
 
@@ -218,6 +226,6 @@ impl Live {
         if self.history.len() > HISTORY_SECS as usize + 1 {
             self.history.pop_front();
         }
-        self.lane.observer.forget_before(Time::from_secs(second.saturating_sub(HISTORY_SECS)));
+        self.marks.forget_before(Time::from_secs(second.saturating_sub(HISTORY_SECS)));
     }
 }

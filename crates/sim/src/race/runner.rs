@@ -10,7 +10,7 @@ use crate::{Entrant, Results, Scenario};
 /// One lane of a race, and what is measured of it.
 pub(super) struct Runner {
     pub entrant: Entrant,
-    pub lane: Lane<()>,
+    pub lane: Lane,
     recovery: Recovery,
     pub samples: Vec<Sample>,
     /// The results of the second in which its backlog was done.
@@ -21,7 +21,7 @@ impl Runner {
     pub fn new(scenario: &Scenario, entrant: &Entrant) -> Self {
         Self {
             entrant: *entrant,
-            lane: Lane::new(scenario, entrant, ()),
+            lane: Lane::new(scenario, entrant),
             recovery: Recovery::new(Timeline::of(scenario).disturbance()),
             samples: Vec::new(),
             done: None,

@@ -1,8 +1,7 @@
-use quotapace_core::{ControllerKind, Reaction, Time};
+use quotapace_core::{ControllerKind, Time};
 
 use crate::api::ApiModel;
-use crate::lane::{Lane, Observer};
-use crate::request::Request;
+use crate::lane::Lane;
 use crate::results::quantile;
 use crate::scenario::{Change, Event, Story};
 use crate::world::World;
@@ -53,13 +52,8 @@ impl Rivals {
             ..Scenario::default()
         };
         let entrant = Entrant::new(Mode::Adaptive(controller), scenario.base_options());
-        let watch = Watch {
-            from: Time::from_secs(self.delay + SETTLING_SECS),
-            first_fleet: first as usize,
-            units: [0.0; 2],
-        };
         let mut world = World::new(&scenario);
-        let mut lane = Lane::new(&scenario, &entrant, watch);
+        let mut lane = Lane::new(&scenario, &entrant);
         while world.seconds < self.delay + SETTLING_SECS + WATCHED_SECS {
             world.begin_second();
             lane.begin_second(&world);
@@ -69,26 +63,12 @@ impl Rivals {
                 }
             }
             lane.run_until(Time::from_secs(world.seconds));
+            if world.seconds == self.delay + SETTLING_SECS {
+                lane.tally.accepted_by_instance.fill(0);
+            }
         }
-        let [a, b] = lane.observer.units;
+        let fleets = lane.tally.accepted_by_instance.split_at(first as usize);
+        let [a, b] = [fleets.0, fleets.1].map(|fleet| fleet.iter().sum::<u64>() as f64);
         (a + b) * (a + b) / (2.0 * (a * a + b * b))
-    }
-}
-
-/// Counts each fleet's accepted units.
-struct Watch {
-    from: Time,
-    first_fleet: usize,
-    units: [f64; 2],
-}
-
-impl Observer for Watch {
-    fn reacted(&mut self, _: Time, _: usize, _: &Reaction) {}
-
-    fn accepted(&mut self, now: Time, request: Request) {
-        if now >= self.from {
-            let fleet = usize::from(request.instance() >= self.first_fleet);
-            self.units[fleet] += f64::from(request.cost());
-        }
     }
 }
