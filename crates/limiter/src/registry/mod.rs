@@ -3,6 +3,7 @@
 mod source;
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -30,20 +31,19 @@ const WATCH_INTERVAL: Duration = Duration::from_secs(1);
 /// # assert_eq!(limiter.rate(), 750.0);
 /// # Ok(()) }
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Registry {
     file: Option<PathBuf>,
     state: Arc<Mutex<State>>,
 }
 
-#[derive(Debug)]
 struct State {
     settings: Settings,
     /// By name in lower case.
     entries: BTreeMap<String, Entry>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 struct Entry {
     preset: Options,
     limiter: Option<Limiter>,
@@ -114,15 +114,19 @@ impl Registry {
         let registry = self.clone();
         // Reading it over and over also follows a file that is replaced or relinked.
         tokio::spawn(async move {
-            let mut last = Ok(registry.lock().settings.clone());
+            let mut last_fault = None;
             loop {
                 tokio::time::sleep(WATCH_INTERVAL).await;
                 let file = registry.file.clone();
                 let read = tokio::task::spawn_blocking(move || source::read(file.as_deref()));
                 let Ok(read) = read.await else { return };
-                let seen = read.as_ref().cloned().map_err(LoadError::to_string);
-                if seen != last {
-                    last = seen;
+                let fault = read.as_ref().err().map(LoadError::to_string);
+                let is_news = match &read {
+                    Ok(settings) => *settings != registry.lock().settings,
+                    Err(_) => fault != last_fault,
+                };
+                last_fault = fault;
+                if is_news {
                     // Faults are logged, and there is nobody else to tell.
                     let _ = registry.apply(read);
                 }
@@ -161,6 +165,13 @@ impl Registry {
 
     fn lock(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The settings are left out, since the rest of an `appsettings.json` holds passwords.
+impl fmt::Debug for Registry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Registry").field("file", &self.file).finish_non_exhaustive()
     }
 }
 

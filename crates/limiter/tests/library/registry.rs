@@ -78,3 +78,25 @@ async fn a_watched_file_is_followed_through_a_broken_save() {
         assert_eq!(limiter.options().queue_limit, queue_limit);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_watched_file_that_is_put_back_undoes_a_direct_reload() {
+    let path = file(r#""api": {"QueueLimit": 1}"#);
+    let registry = Registry::from_file(&path).unwrap();
+    let limiter = registry.get("api").unwrap();
+    registry.watch();
+    sleep(secs(1.5)).await;
+    write(&path, r#""api": {"QueueLimit": 2}"#);
+    registry.reload().unwrap();
+    write(&path, r#""api": {"QueueLimit": 1}"#);
+    sleep(secs(1.0)).await;
+    assert_eq!(limiter.options().queue_limit, 1);
+}
+
+#[test]
+fn debug_output_shows_nothing_that_is_in_the_file() {
+    let path = file("");
+    std::fs::write(&path, r#"{"ConnectionStrings": {"Orders": "Password=hunter2"}}"#).unwrap();
+    let shown = format!("{:?}", Registry::from_file(&path).unwrap());
+    assert!(shown.contains("Registry") && !shown.contains("hunter2"), "{shown}");
+}
