@@ -37,6 +37,7 @@ struct Family {
     options: Options,
     live_count: Option<u32>,
     idle_time: Duration,
+    traces_keys: bool,
     last_sweep: Instant,
     members: HashMap<Arc<str>, Member>,
 }
@@ -58,6 +59,7 @@ impl Keyed {
             options,
             live_count: None,
             idle_time: DEFAULT_IDLE_TIME,
+            traces_keys: false,
             last_sweep: Instant::now(),
             members: HashMap::new(),
         };
@@ -71,7 +73,15 @@ impl Keyed {
         self
     }
 
-    /// The limiter of `key`, which is made on first use. Events name the key, so do not use a secret.
+    /// Names the key in events. Call it before the first [`get`](Self::get). Keys are otherwise kept
+    /// out of logs, since a quota often belongs to a secret token.
+    #[must_use]
+    pub fn trace_keys(self) -> Self {
+        self.lock().traces_keys = true;
+        self
+    }
+
+    /// The limiter of `key`, which is made on first use.
     pub fn get(&self, key: &str) -> Limiter {
         let now = Instant::now();
         let mut family = self.lock();
@@ -86,7 +96,8 @@ impl Keyed {
         };
         let core = core.expect("options and counts are checked before they are stored");
         let key = Arc::<str>::from(key);
-        let telemetry = Telemetry::new(&self.name, Some(Arc::clone(&key)));
+        let telemetry =
+            Telemetry::of_member(&self.name, family.traces_keys.then(|| Arc::clone(&key)));
         let limiter = Limiter::around(core, telemetry, Arc::clone(&self.name));
         family.members.insert(key, Member { limiter: limiter.clone(), last_used: now });
         limiter

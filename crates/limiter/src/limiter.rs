@@ -41,7 +41,7 @@ impl Limiter {
     pub fn new(name: &str, options: Options) -> Result<Self, OptionError> {
         let name = checked_name(name)?;
         let core = Core::new(options, Time::ZERO)?;
-        Ok(Self::around(core, Telemetry::new(&name, None), name))
+        Ok(Self::around(core, Telemetry::new(&name), name))
     }
 
     pub(crate) fn around(mut core: Core, telemetry: Telemetry, name: Arc<str>) -> Self {

@@ -28,20 +28,25 @@ pub(crate) struct Telemetry {
     key: Option<Arc<str>>,
     units: Key,
     wait: Key,
-    gauges: [Key; 3],
+    gauges: Option<[Key; 3]>,
 }
 
 impl Telemetry {
-    pub fn new(name: &Arc<str>, key: Option<Arc<str>>) -> Self {
+    pub fn new(name: &Arc<str>) -> Self {
         let limiter = Label::new("ratelimit.limiter", Arc::clone(name));
         let tagged = |metric| Key::from_parts(metric, vec![limiter.clone()]);
         Self {
-            key,
+            key: None,
             units: Key::from_parts(UNITS, vec![limiter.clone(), category(None)]),
             wait: tagged("ratelimit.adaptive.wait"),
-            gauges: GAUGES.map(tagged),
+            gauges: Some(GAUGES.map(tagged)),
             limiter,
         }
+    }
+
+    /// The limiters of one family would overwrite each other's gauges, so they have none.
+    pub fn of_member(family: &Arc<str>, key: Option<Arc<str>>) -> Self {
+        Self { key, gauges: None, ..Self::new(family) }
     }
 
     #[inline]
@@ -84,12 +89,9 @@ impl Telemetry {
         }
     }
 
-    /// The limiters of one family would overwrite each other's gauges, so they have none.
     pub fn set_gauges(&self, levels: Levels) {
-        if self.key.is_none() {
-            for (gauge, level) in self.gauges.iter().zip(levels) {
-                with_recorder(|to| to.register_gauge(gauge, &METADATA)).set(level);
-            }
+        for (gauge, level) in self.gauges.iter().flatten().zip(levels) {
+            with_recorder(|to| to.register_gauge(gauge, &METADATA)).set(level);
         }
     }
 

@@ -7,13 +7,15 @@ use std::time::Duration;
 use quotapace::{Feedback, Keyed, Options};
 
 #[test]
-fn cuts_pauses_and_a_doubtful_count_are_traced() {
+fn cuts_pauses_and_a_doubtful_count_are_traced_and_keys_only_on_request() {
     let (mut reader, writer) = pipe().unwrap();
     let subscriber = tracing_subscriber::fmt().with_writer(Arc::new(writer)).finish();
     tracing::subscriber::with_default(subscriber, || {
-        let limiter = Keyed::new("api", Options::default()).unwrap().get("north");
+        let limiter = Keyed::new("api", Options::default()).unwrap().trace_keys().get("north");
         limiter.try_acquire(1).unwrap().report(Feedback::throttled(Some(Duration::from_secs(45))));
         limiter.set_instance_count(100).unwrap();
+        let by_token = Keyed::new("tokens", Options::default()).unwrap().get("hunter2");
+        by_token.try_acquire(1).unwrap().report(Feedback::throttled(Some(Duration::from_secs(1))));
     });
     let mut log = String::new();
     reader.read_to_string(&mut log).unwrap();
@@ -21,7 +23,9 @@ fn cuts_pauses_and_a_doubtful_count_are_traced() {
         r#"rate cut limiter="api" key="north" rule=Cut rate_before=600.0 rate_after=420.0"#,
         r#"paused limiter="api" key="north" asked=45s applied=30s"#,
         r#"too small a share limiter="api" count=100"#,
+        r#"rate cut limiter="tokens" rule=Cut"#,
     ] {
         assert!(log.contains(event), "{log}");
     }
+    assert!(!log.contains("hunter2"), "{log}");
 }
