@@ -63,7 +63,7 @@ impl Limiter {
     }
 
     fn take_or_reject(&self, cost: Cost) -> Verdict {
-        self.record(cost, self.shared.update(|state, now| self.take_now(state, now, cost)))
+        self.record(cost, self.shared.update(|state, now| self.take_now(state, now, cost, now)))
     }
 
     fn enter(
@@ -73,8 +73,10 @@ impl Limiter {
         cost: Cost,
         max_wait: Option<Duration>,
     ) -> Result<Entry<'_>, Rejected> {
-        if max_wait.is_some_and(|most| state.core.expected_wait(now, cost.units) > most) {
-            return self.take_now(state, now, cost).map(Entry::Granted);
+        if let Some(most) = max_wait
+            && state.core.expected_wait(now, cost.units) > most
+        {
+            return self.take_now(state, now, cost, now + most).map(Entry::Granted);
         }
         let mut receiver = None;
         let waiter = || {
@@ -101,11 +103,17 @@ impl Limiter {
     }
 
     #[inline]
-    fn take_now(&self, state: &mut State, now: Time, cost: Cost) -> Result<Grant, Rejected> {
+    fn take_now(
+        &self,
+        state: &mut State,
+        now: Time,
+        cost: Cost,
+        deadline: Time,
+    ) -> Result<Grant, Rejected> {
         if state.core.try_acquire(now, cost.units) {
             return Ok(self.grant_now(state, now, cost));
         }
-        Err(self.reject(state, now, cost, Reason::for_not_waiting(&state.core, now)))
+        Err(self.reject(state, now, cost, Reason::for_missing(deadline, &state.core)))
     }
 
     #[inline]

@@ -51,9 +51,9 @@ impl Reason {
         }
     }
 
-    /// Why a request that will not queue cannot pass now.
-    pub(crate) fn for_not_waiting(core: &Core, now: Time) -> Self {
-        match core.paused_until(now) {
+    /// Why a request cannot pass by `deadline`.
+    pub(crate) fn for_missing(deadline: Time, core: &Core) -> Self {
+        match core.paused_until(deadline) {
             _ if core.is_closed() => Self::Closed,
             Some(_) => Self::Paused,
             None => Self::NotInTime,

@@ -128,6 +128,15 @@ async fn a_deadline_counts_the_queue_ahead_and_may_fit_exactly() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_pause_that_fits_the_deadline_is_not_blamed_for_the_queue() {
+    let limiter = limiter(fixed(1.0, 60.0));
+    pause(&limiter, 1.0);
+    let _ahead = ask(&limiter, 58).await;
+    let rejected = limiter.acquire_within(1, secs(5.0)).await.unwrap_err();
+    assert_eq!((rejected.reason(), rejected.retry_after()), (Reason::NotInTime, Some(secs(60.0))));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_deadline_holds_when_a_pause_comes_later() {
     let (limiter, start) = (limiter(fixed(1.0, 1.0)), Instant::now());
     let in_flight = limiter.try_acquire(1).unwrap();
