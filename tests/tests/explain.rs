@@ -19,6 +19,7 @@ fn each_verdict_comes_with_its_wait_and_what_remains() {
     for (transcript, verdict, wait, remaining) in [
         ("HTTP/1.1 200 OK\r\nRateLimit: a;r=41;t=9\r\n\r\n", "accepted", json!(null), json!(41)),
         ("HTTP/1.1 200 OK\r\nRateLimit: a;r=0;t=9\r\n\r\n", "accepted", json!(9), json!(0)),
+        ("HTTP/1.1 404\r\nRetry-After: 5\r\n\r\n", "accepted", json!(null), json!(null)),
         ("HTTP/1.1 429\r\nRetry-After: 0.249\r\n\r\n", "throttled", json!(0.249), json!(null)),
         ("HTTP/3 503\r\nretry-after: 17\r\n\r\n", "throttled", json!(17), json!(null)),
         ("HTTP/1.0 500 Oops\r\n\r\n", "ignored", json!(null), json!(null)),

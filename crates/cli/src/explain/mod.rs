@@ -35,9 +35,10 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let reading = read(file, args.provider).with_context(source)?;
     let feedback = reading.feedback;
     let (verdict, meaning) = verdict(feedback.outcome);
-    let until_room = feedback.quota.as_ref().and_then(QuotaHint::wait);
-    let wait =
-        feedback.retry_after.or(until_room.filter(|_| feedback.outcome == Outcome::Accepted));
+    let wait = match feedback.outcome {
+        Outcome::Accepted => feedback.quota.as_ref().and_then(QuotaHint::wait),
+        _ => feedback.retry_after,
+    };
     if args.json {
         return output::print_json(&json!({
             "verdict": verdict,

@@ -69,9 +69,11 @@ enum Sign {
     ThrottledBatchItem,
     /// The headers show no throttle.
     NoThrottle,
+    /// The status alone.
+    Status,
 }
 
-use Sign::{AwsThrottleCode, Code, NoThrottle, Phrase, ThrottledBatchItem};
+use Sign::{AwsThrottleCode, Code, NoThrottle, Phrase, Status, ThrottledBatchItem};
 
 type Case = (&'static [Provider], RangeInclusive<u16>, Sign, Outcome);
 
@@ -80,10 +82,11 @@ type Case = (&'static [Provider], RangeInclusive<u16>, Sign, Outcome);
 const CASES: &[Case] = &[
     (&[Anthropic], 429..=429, Code("/error/details/error_code", "enforced_spend_limit_reached"), Exhausted),
     (&[Aws], 400..=599, AwsThrottleCode, Throttled),
-    (&[Discord], 401..=401, NoThrottle, Exhausted),
+    (&[Discord], 401..=401, Status, Exhausted),
+    (&[Discord], 403..=403, Status, Exhausted),
     (&[GitHub], 403..=403, Phrase("/message", "rate limit"), Throttled),
     (&[GitHub], 403..=403, Phrase("/message", "abuse detection"), Throttled),
-    (&[GitHub, Discord], 403..=403, NoThrottle, Exhausted),
+    (&[GitHub], 403..=403, NoThrottle, Exhausted),
     (&[Graph], 200..=200, ThrottledBatchItem, Throttled),
     (&[OpenAi, Azure], 429..=429, Code("/error/type", "insufficient_quota"), Exhausted),
     (&[OpenAi, Azure], 429..=429, Code("/error/code", "insufficient_quota"), Exhausted),
@@ -112,6 +115,8 @@ const AWS_THROTTLE_CODES: [&str; 14] = [
 
 /// What GitHub asks of a throttled client that was given no time.
 const GITHUB_LEAST_WAIT: Duration = Duration::from_secs(60);
+/// Ten times the most that any provider charges. A junk cost would leave a debt of years.
+const LARGEST_COST: f64 = 10_000.0;
 
 impl Classifier for Provider {
     fn classify(&self, answer: &Answer) -> Reading {
@@ -138,6 +143,7 @@ impl Classifier for Provider {
             Shopify => body.shopify_cost(),
             _ => None,
         };
+        let actual_cost = actual_cost.filter(|cost| *cost <= LARGEST_COST);
         if *self == Shopify {
             feedback.quota = body.shopify_quota().or(feedback.quota);
         }
@@ -145,10 +151,13 @@ impl Classifier for Provider {
     }
 
     fn needs_body(&self, head: &Answer) -> bool {
-        let has_case = self.cases(head).any(|case| !matches!(case.2, NoThrottle));
+        let has_case = self.cases(head).any(|case| !matches!(case.2, NoThrottle | Status));
         let has_wait = *self == Discord && head.status == 429;
         // A download or a stream of events is never held back.
-        let is_json = || head.header("content-type").is_none_or(|kind| kind.contains("json"));
+        let is_json = || {
+            head.header("content-type")
+                .is_none_or(|kind| kind.to_ascii_lowercase().contains("json"))
+        };
         (has_case || has_wait) && (!head.status.is_success() || is_json())
     }
 }
@@ -172,6 +181,7 @@ impl Sign {
             }
             ThrottledBatchItem => body.throttled_items().next().is_some(),
             NoThrottle => !by_headers.is_throttle(),
+            Status => true,
         }
     }
 }

@@ -68,6 +68,13 @@ pub(super) fn read(answer: &Answer) -> Option<QuotaHint> {
     tightest
 }
 
+/// The earliest reset among the quotas of which the headers give no remaining count.
+pub(super) fn lone_reset(answer: &Answer) -> Option<Duration> {
+    let headers = QuotaHeaders::of(answer)?;
+    let uncounted = GAUGES.iter().filter(|gauge| headers.first(gauge.remaining).is_none());
+    uncounted.filter_map(|gauge| gauge.reset(&headers, answer)).min()
+}
+
 fn is_tighter(a: &QuotaHint, b: &QuotaHint) -> bool {
     // Of two that are spent, the one with the longer wait binds.
     (share_left(a), a.remaining, b.wait()) < (share_left(b), b.remaining, a.wait())
@@ -90,13 +97,16 @@ impl Gauge {
             Some(end) => (values::number(limit[..end].trim_ascii()), Some(limit.into())),
             None => (values::number(limit), headers.joined("ratelimit-policy")),
         };
-        let reset = self.resets.iter().find_map(|name| values::reset(headers.first(name)?, answer));
         QuotaHint {
             remaining,
             limit,
             window: limit.and_then(|limit| ietf::window_in(&policies?, limit)),
-            reset: reset.map(self.meaning),
+            reset: self.reset(headers, answer).map(self.meaning),
         }
+    }
+
+    fn reset(&self, headers: &QuotaHeaders, answer: &Answer) -> Option<Duration> {
+        self.resets.iter().find_map(|name| values::reset(headers.first(name)?, answer))
     }
 }
 

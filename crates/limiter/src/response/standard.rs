@@ -23,7 +23,9 @@ pub(super) fn read(answer: &Answer) -> Feedback {
         500.. => Outcome::Ignored,
         _ => Outcome::Accepted,
     };
-    Feedback { outcome, retry_after: asked, quota }.or_wait_for_room()
+    let feedback = Feedback { outcome, retry_after: asked, quota }.or_wait_for_room();
+    let lone_reset = || (answer.status == 429).then(|| quota::lone_reset(answer)).flatten();
+    Feedback { retry_after: feedback.retry_after.or_else(lone_reset), ..feedback }
 }
 
 fn asked_wait(answer: &Answer) -> Option<Duration> {

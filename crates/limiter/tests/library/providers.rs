@@ -36,6 +36,7 @@ fn a_provider_tells_a_throttle_from_what_looks_like_one() {
         (GitHub, 403, "", r#"{"message":"Resource not accessible"}"#, Exhausted, None),
         (GitHub, 200, "", SECONDARY, Accepted, None),
         (Graph, 200, "content-type: application/json", BATCH, Throttled, Some(30.0)),
+        (Graph, 200, "content-type: Application/JSON", BATCH, Throttled, Some(30.0)),
         (Graph, 200, "content-type: application/octet-stream", BATCH, Accepted, None),
         (SharePoint, 503, "Retry-After: 140", "", Overloaded, Some(140.0)),
         (Shopify, 200, "", QUERY, Throttled, Some(14.0)),
@@ -45,6 +46,7 @@ fn a_provider_tells_a_throttle_from_what_looks_like_one() {
         (Stripe, 429, "Stripe-Rate-Limited-Reason: endpoint-rate", "{}", Throttled, None),
         (Discord, 429, "Retry-After: 3", r#"{"retry_after":2.25}"#, Throttled, Some(2.25)),
         (Discord, 401, "", "", Exhausted, None),
+        (Discord, 403, "X-RateLimit-Remaining: 0\nX-RateLimit-Reset-After: 2", "", Exhausted, None),
         (Slack, 429, "Retry-After: 22", r#"{"error":"ratelimited"}"#, Throttled, Some(22.0)),
         (Aws, 400, "", r#"{"__type":"com.amazonaws.ecs#ThrottlingException"}"#, Throttled, None),
         (Aws, 400, "x-amzn-ErrorType: ThrottlingException:detail", "", Throttled, None),
@@ -67,6 +69,7 @@ fn a_bill_does_not_cut_the_rate() {
 #[test]
 fn the_real_cost_and_the_bucket_are_read_where_they_are_given() {
     assert_eq!(read(Graph, 200, "x-ms-resource-unit: 2", "").actual_cost, Some(2));
+    assert_eq!(read(Graph, 200, "x-ms-resource-unit: 4294967295", "").actual_cost, None);
     let reading = read(Shopify, 200, "", &QUERY.replace("null", "46"));
     assert_eq!(reading.actual_cost, Some(46));
     let (window, reset) = (Some(secs(20.0)), Some(Reset::FullIn(secs(18.96))));
