@@ -9,6 +9,8 @@ const SOON: f64 = 15.0;
 /// How the wait grows with each try that fails, and the wait at which the goal is given up.
 const BACKOFF: f64 = 1.2;
 const LONGEST_WAIT: f64 = 500.0;
+/// A try that ends in a pause of this many seconds is not repeated.
+const DEAR: f64 = 90.0;
 /// A goal that was held for this long has been met.
 const HELD: f64 = 200.0;
 /// A quota within this part of a goal is as good as it.
@@ -55,7 +57,11 @@ impl Goal {
         if measured.is_penalty {
             None
         } else if let Some(open) = last.filter(is_open) {
-            if was_tried { open.retried(first_wait) } else { Some(open) }
+            if was_tried {
+                open.retried(first_wait).filter(|_| measured.pause < DEAR)
+            } else {
+                Some(open)
+            }
         } else if measured.earlier.is_none() && quota < NEAR * setting.initial_pace {
             Some(Self { pace: setting.initial_pace.max(hope), after: SOON, reason: Reason::Claim })
         } else if quota < Measurement::SHARP * worked {

@@ -18,7 +18,8 @@ const LARGEST_STEP: f64 = 0.15;
 /// The seconds after which a probe turns bold. They double while blocks confirm the quota.
 const LEAST_PATIENCE: f64 = 200.0;
 const MOST_PATIENCE: f64 = 500.0;
-/// The patience for each second of a penalty.
+/// The least patience for each second of any pause, and the patience for each of a penalty.
+const PAUSE_PATIENCE: f64 = 3.0;
 const PENALTY_PATIENCE: f64 = 20.0;
 /// Over `x` patiences, a probe adds `CREEP · x + BOLD · x⁴` of the pace.
 const CREEP: f64 = 0.003;
@@ -50,12 +51,14 @@ pub(super) struct Probe {
     calm: f64,
     /// `None` until the first block.
     patience: Option<f64>,
+    /// The length of the last block.
+    pause: f64,
     goal: Option<Goal>,
 }
 
 impl Probe {
     pub fn new(pace: f64) -> Self {
-        Self { pace, refusals: 0.0, base: pace, calm: 0.0, patience: None, goal: None }
+        Self { pace, refusals: 0.0, base: pace, calm: 0.0, patience: None, pause: 0.0, goal: None }
     }
 
     pub fn rescale(&mut self, factor: f64) {
@@ -69,6 +72,7 @@ impl Probe {
         let pace = measured.quota * (1.0 - measured.margin - self.concession(measured, setting));
         Self {
             refusals: 1.0,
+            pause: measured.pause,
             patience: Some(self.patience_after(measured)),
             goal: Goal::after(self.goal, self.calm, measured, setting),
             ..Self::new(pace)
@@ -90,7 +94,7 @@ impl Probe {
             self.base = self.pace;
             return (calm_before <= goal.after).then_some(Turn::Returning);
         }
-        let patience = patience * self.caution(setting);
+        let patience = (patience * self.caution(setting)).max(PAUSE_PATIENCE * self.pause);
         let x = self.calm / patience;
         self.pace = grown(((CREEP + 4.0 * BOLD * x * x * x) / patience).min(FAST));
         (calm_before <= patience && patience < self.calm).then_some(Turn::Bold)
