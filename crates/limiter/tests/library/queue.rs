@@ -174,6 +174,26 @@ async fn the_learner_tells_waiters_and_newcomers_of_a_long_pause_at_once() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn learners_that_are_paused_together_do_not_resume_together() {
+    let (start, mut waiters) = (Instant::now(), Vec::new());
+    for _ in 0..50 {
+        let limiter = limiter(Options { controller: ControllerKind::Learner, ..fixed(50.0, 50.0) });
+        pause(&limiter, 10.0);
+        waiters.push(tokio::spawn(async move {
+            limiter.acquire(1).await.map(|_| start.elapsed().as_secs_f64())
+        }));
+    }
+    let mut sends = Vec::new();
+    for waiter in waiters {
+        sends.push(waiter.await.unwrap().unwrap());
+    }
+    for &send in &sends {
+        let crowd = sends.iter().filter(|other| (send..send + 0.1).contains(other)).count();
+        assert!(send >= 10.0 && crowd <= 15, "{sends:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_request_larger_than_the_share_passes_and_leaves_a_debt() {
     let limiter = limiter(fixed(1250.0 / 60.0, 1250.0));
     assert!(limiter.try_acquire(3000).is_ok());

@@ -3,4 +3,5 @@
 mod client;
 mod headers;
 mod inference;
+mod marks;
 mod targets;

@@ -11,8 +11,6 @@ const LARGEST_RESERVE: f64 = 0.05;
 /// The requests to leave free on top of that for each recent miss, up to this part of the limit.
 const MISS_REQUESTS: f64 = 1.0;
 const MOST_WARY: f64 = 0.4;
-/// A shorter window holds too few requests to go by just one.
-const SMOOTHING: f64 = 4.0;
 /// The seconds over which dwindling room is used up.
 const BRAKING: f64 = 3.0;
 /// The requests by which a measured inflow may fall short of the true one.
@@ -49,7 +47,7 @@ pub(super) fn steer(level: &Level, history: &History, pace: f64, setting: Settin
     let room = part * level.room;
     Course {
         quota: level.dry_for.map_or(quota, |_| quota.min((own.counted + room) / window)),
-        pace: pace + (quota - reserve / window - pace) * (window / SMOOTHING).min(1.0),
+        pace: quota - reserve / window,
         ceiling: match level.dry_for {
             Some(secs) => (room - reserve) / secs,
             None => braking_pace(level, history, part, setting),

@@ -8,7 +8,8 @@ use crate::{Counting, Rule};
 
 /// The most that headers move the pace in one tick, either way.
 const STEERING_LOCK: f64 = 4.0;
-/// With fewer requests than this in a window, its room jumps too much to steer by.
+/// With fewer seconds or requests than this in a window, its room jumps too much to steer by.
+const SHORTEST_TO_STEER: f64 = 3.0;
 const FEWEST_TO_STEER: f64 = 25.0;
 /// Headers that allow less than this part of the probed pace describe the limit that binds.
 const HEADERS_BIND: f64 = 0.9;
@@ -56,7 +57,7 @@ impl Learner {
     /// again.
     fn steer(&mut self, report: &Report, setting: Setting) -> Option<f64> {
         let requests_a_second = self.probe.pace * setting.instances / setting.cost;
-        let windows = FEWEST_TO_STEER / requests_a_second..=LONGEST_WINDOW;
+        let windows = SHORTEST_TO_STEER.max(FEWEST_TO_STEER / requests_a_second)..=LONGEST_WINDOW;
         let level = self.gauge.level().filter(|level| windows.contains(&level.window))?;
         let course = steering::steer(&level, &self.history, self.probe.pace, setting);
         let pace =

@@ -1,0 +1,39 @@
+//! How the live run shows it.
+
+use quotapace_core::Time;
+use quotapace_sim::link;
+use quotapace_sim::live::{Live, MarkShape};
+
+fn live(query: &str, secs: u32) -> Live {
+    let mut live = Live::new(&link::read(&format!("#sim?mode=learner&{query}")).unwrap().setup);
+    while live.step_toward(Time::from_secs(secs)) {}
+    live
+}
+
+/// The first mark whose explanation has these words.
+fn shape_of(live: &Live, words: &str) -> MarkShape {
+    let options = live.entrant().options;
+    let mark = live.marks().iter().find(|mark| mark.explain(&options).contains(words));
+    mark.unwrap_or_else(|| panic!("no mark says {words:?}: {:?}", live.marks())).kind.shape()
+}
+
+#[test]
+fn the_estimate_follows_the_hidden_quota() {
+    let live = live("story=neighbor", 480);
+    for (second, quota) in [(290, 3000.0), (320, 1500.0), (470, 3000.0)] {
+        let moment = live.history().iter().find(|moment| moment.second == second).unwrap();
+        assert!((moment.estimate.unwrap() / quota - 1.0).abs() < 0.06, "{moment:?}");
+    }
+}
+
+#[test]
+fn marks_explain_its_decisions() {
+    let neighbor = live("story=neighbor", 590);
+    assert!(matches!(shape_of(&neighbor, "a sliding window of 60 s"), MarkShape::Down(_)));
+    assert!(matches!(shape_of(&neighbor, "waits that out in full"), MarkShape::Pause(_)));
+    assert!(matches!(shape_of(&neighbor, "a passing drop"), MarkShape::Up(_)));
+    assert!(matches!(shape_of(&live("n=1&d=4000", 290), "may have grown"), MarkShape::Up(_)));
+    assert!(matches!(shape_of(&live("headers=1", 10), "how much room"), MarkShape::Up(_)));
+    let untold = live("noRetryAfter=1", 100);
+    assert!(matches!(shape_of(&untold, "without saying for how long"), MarkShape::Pause(_)));
+}
