@@ -49,6 +49,8 @@ pub(super) struct Measurement {
     pub hope: f64,
     pub window: f64,
     pub pause: f64,
+    /// For how long this instance had been sending.
+    pub age: f64,
     pub is_penalty: bool,
 }
 
@@ -120,6 +122,7 @@ impl Findings {
             hope: self.panel.quota_at(HOPEFUL),
             window: model.window,
             pause: block.length(),
+            age: block.start - history.start(),
             is_penalty,
         };
         (quota, self.probe_before.after(&measurement, setting))
