@@ -15,8 +15,6 @@ const DEAR: f64 = 90.0;
 const HELD: f64 = 200.0;
 /// A quota within this part of a goal is as good as it.
 const NEAR: f64 = 0.9;
-/// The seconds for which a client is a newcomer.
-const YOUNG: f64 = 150.0;
 /// How a newcomer's claim grows with each try that fails.
 const INSISTENCE: f64 = 1.3;
 /// The seconds until a higher quota that some models measured is tried, if it is this much higher.
@@ -68,7 +66,7 @@ impl Goal {
             Some(Self { pace: setting.initial_pace.max(hope), after: SOON, reason: Reason::Claim })
         } else if quota < Measurement::SHARP * worked {
             let pace = (worked * (1.0 - margin)).min(measured.pace.max(hope));
-            let reason = if measured.age < YOUNG { Reason::Claim } else { Reason::Memory };
+            let reason = if measured.is_shut_out { Reason::Claim } else { Reason::Memory };
             Some(Self { pace, after: first_wait, reason })
         } else if measured.hope > WORTH_HOPING * quota && !was_tried {
             Some(Self { pace: hope, after: HOPE_AFTER, reason: Reason::Hope })

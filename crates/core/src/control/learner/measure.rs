@@ -21,6 +21,8 @@ const MARGIN_REQUESTS: f64 = 1.0;
 const LARGEST_MARGIN: f64 = 0.05;
 /// The part of the panel's vote that lies below the highest likely quota.
 const HOPEFUL: f64 = 0.8;
+/// The seconds for which a client is a newcomer.
+const YOUNG: f64 = 150.0;
 /// A shorter penalty is not worth extra care.
 const COSTLY_PENALTY: f64 = 20.0;
 
@@ -49,8 +51,8 @@ pub(super) struct Measurement {
     pub hope: f64,
     pub window: f64,
     pub pause: f64,
-    /// For how long this instance had been sending.
-    pub age: f64,
+    /// Whether this is a newcomer that has run into more than a brief block.
+    pub is_shut_out: bool,
     pub is_penalty: bool,
 }
 
@@ -122,7 +124,7 @@ impl Findings {
             hope: self.panel.quota_at(HOPEFUL),
             window: model.window,
             pause: block.length(),
-            age: block.start - history.start(),
+            is_shut_out: block.outlasts(0.0) && block.start - history.start() < YOUNG,
             is_penalty,
         };
         (quota, self.probe_before.after(&measurement, setting))
