@@ -77,8 +77,8 @@ pub(super) struct Findings {
 }
 
 impl Findings {
-    /// Measures the quota at a throttle, and restarts `probe` under it. `is_new` is false for a
-    /// throttle that continues the last block.
+    /// The findings once `probe` has run into `throttle`. `is_new` is false for a throttle that
+    /// continues the last block.
     pub fn after(
         earlier: Option<Self>,
         is_new: bool,

@@ -27,6 +27,12 @@ const BOLD: f64 = 0.005;
 /// How far a measurement may be from the last one and still confirm it, beyond the margin.
 const CONFIRMING: f64 = 0.05;
 
+/// The most that throttles' price and a fleet's size multiply the patience by.
+const MOST_CAUTION: f64 = 3.0;
+/// The least and the most that a client's standing against others multiplies it by.
+const POOREST: f64 = 0.07;
+const RICHEST: f64 = 2.5;
+
 /// The part of its pace that a well-off client gives up when another one pushes.
 const YIELD: f64 = 0.06;
 /// The seconds between another client's pushes. Sooner is the same trouble, and later is chance.
@@ -107,7 +113,8 @@ impl Probe {
         // Each instance probes, and only some are throttled, so a fleet of many would push harder.
         let crowd = setting.instances / 2.0;
         // Measuring keeps whatever split two clients have. The slower one probing sooner evens it.
-        (price * crowd).min(3.0) * libm::pow(self.wealth(setting), 1.5).clamp(0.1, 2.5)
+        let wealth = libm::pow(self.wealth(setting), 1.5).clamp(POOREST, RICHEST);
+        (price * crowd).min(MOST_CAUTION) * wealth
     }
 
     /// What to give up beyond the margin. A block that came although the pace had hardly grown is
