@@ -9,7 +9,7 @@ const RESERVE: f64 = 0.003;
 const RESERVE_REQUESTS: f64 = 4.0;
 const LARGEST_RESERVE: f64 = 0.05;
 /// The requests to leave free on top of that for each recent miss, up to this part of the limit.
-const MISS_REQUESTS: f64 = 1.0;
+const MISS_REQUESTS: f64 = 2.0;
 const MOST_WARY: f64 = 0.4;
 /// The seconds over which dwindling room is used up.
 const BRAKING: f64 = 3.0;
@@ -41,8 +41,9 @@ pub(super) fn steer(level: &Level, history: &History, pace: f64, setting: Settin
 
     // A newcomer inherits its part of what was sent before it started.
     let held = sent + (part * used - sent).clamp(0.0, part * before_start / window);
-    let wary = (MISS_REQUESTS * level.misses * setting.cost).min(MOST_WARY * part);
-    let reserve = wary + part * reserve(held, due, setting);
+    // A client below its due leaves less free, and so catches up.
+    let taken = (held / due).min(1.0);
+    let reserve = part * reserve(level.misses, due, setting) * taken * taken;
     let quota = (held + part * stretch.trough) / window;
     let room = part * level.room;
     Course {
@@ -81,11 +82,11 @@ impl Own {
     }
 }
 
-/// The part of the limit to leave free. A client below its due leaves less, and so catches up.
-fn reserve(held: f64, due: f64, setting: Setting) -> f64 {
-    let reserve = RESERVE + RESERVE_REQUESTS * setting.cost / setting.instances.sqrt() / due;
-    let taken = (held / due).min(1.0);
-    reserve.min(LARGEST_RESERVE) * taken * taken
+/// The part of the limit to leave free.
+fn reserve(misses: f64, due: f64, setting: Setting) -> f64 {
+    let request = setting.cost / setting.instances.sqrt() / due;
+    (RESERVE + RESERVE_REQUESTS * request).min(LARGEST_RESERVE)
+        + (MISS_REQUESTS * misses * request).min(MOST_WARY)
 }
 
 /// The pace at which room comes back, and a little of what is left. It lands a draining bucket.
