@@ -151,6 +151,9 @@ impl Classifier for Provider {
     }
 
     fn needs_body(&self, head: &Answer) -> bool {
+        if *self == Self::Standard {
+            return false;
+        }
         let has_case = self.cases(head).any(|case| !matches!(case.2, NoThrottle | Status));
         let has_wait = *self == Discord && head.status == 429;
         // A download or a stream of events is never held back.

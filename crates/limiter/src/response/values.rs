@@ -23,6 +23,12 @@ pub(super) fn text(value: &HeaderValue) -> Option<&str> {
 
 /// Digits with an optional fraction: no sign, exponent or word.
 pub(super) fn number(text: &str) -> Option<f64> {
+    // Most are whole, and integers parse faster.
+    if !text.starts_with('+')
+        && let Ok(whole) = text.parse::<u64>()
+    {
+        return Some(whole as f64);
+    }
     let plain = text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
     Some(plain.then_some(text)?.parse::<f64>().ok()?.min(f64::MAX))
 }
@@ -72,10 +78,11 @@ fn until(instant: SystemTime, answer: &Answer) -> Option<Duration> {
 /// The three forms of RFC 9110, section 5.6.7. The usual one also passes with a numeric offset,
 /// with no zone, or unpadded, as it does in .NET.
 fn http_date(text: &str) -> Option<SystemTime> {
-    let in_utc = text.trim_end_matches("GMT").trim_end_matches("UTC").trim_end();
-    let loose = |text: &str| Timestamp::strptime("%a, %d %b %Y %H:%M:%S %z", text).ok();
-    let loose = || system_time(loose(text).or_else(|| loose(&format!("{in_utc} +0000")))?);
-    httpdate::parse_http_date(text).ok().or_else(loose)
+    httpdate::parse_http_date(text).ok().or_else(|| {
+        let in_utc = text.trim_end_matches("GMT").trim_end_matches("UTC").trim_end();
+        let loose = |text: &str| Timestamp::strptime("%a, %d %b %Y %H:%M:%S %z", text).ok();
+        system_time(loose(text).or_else(|| loose(&format!("{in_utc} +0000")))?)
+    })
 }
 
 fn system_time(timestamp: Timestamp) -> Option<SystemTime> {
