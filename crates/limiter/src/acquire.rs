@@ -9,7 +9,6 @@ use tokio::sync::oneshot;
 
 use crate::place::Place;
 use crate::shared::{State, Verdict, Waiter};
-use crate::timer::Timer;
 use crate::{Cost, Limiter, Permit, Reason, Rejected};
 
 impl Limiter {
@@ -86,16 +85,14 @@ impl Limiter {
         };
         match state.core.acquire(now, cost.units, waiter) {
             Admission::Granted => Ok(Entry::Granted(self.grant_now(state, now, cost))),
-            Admission::Queued(ticket) => {
-                state.timer.get_or_insert_with(Timer::new).run_on_current_runtime(&self.shared);
-                Ok(Entry::Queued(Place {
-                    shared: &self.shared,
-                    ticket: Some(ticket),
-                    units: cost.units,
-                    arrived: now,
-                    verdict: receiver.expect("a queued request has a waiter"),
-                }))
-            }
+            Admission::Queued(ticket) => Ok(Entry::Queued(Place {
+                shared: &self.shared,
+                ticket: Some(ticket),
+                units: cost.units,
+                arrived: now,
+                runtime: state.serve_queue_here(&self.shared),
+                verdict: receiver.expect("a queued request has a waiter"),
+            })),
             Admission::Refused(refusal) => {
                 Err(self.reject(state, now, cost, Reason::of(refusal, &state.core)))
             }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use quotapace_core::{Feedback, Outcome, Reaction, Release, Time};
+use tokio::runtime::{self, Handle};
 use tokio::sync::{oneshot, watch};
 use tokio::task::AbortHandle;
 
@@ -156,6 +157,13 @@ impl Drop for Shared {
 }
 
 impl State {
+    /// Has the current runtime serve the queue, and names that runtime.
+    pub fn serve_queue_here(&mut self, shared: &Arc<Shared>) -> runtime::Id {
+        let runtime = Handle::current();
+        self.timer.get_or_insert_with(Timer::new).run_on(&runtime, shared);
+        runtime.id()
+    }
+
     pub fn close(&mut self, now: Time) {
         self.core.close(now);
         self.replace_count_source(None);

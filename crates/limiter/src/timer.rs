@@ -30,8 +30,7 @@ impl Timer {
         self.deadline.send_if_modified(|old| deadline < std::mem::replace(old, deadline));
     }
 
-    pub fn run_on_current_runtime(&mut self, shared: &Arc<Shared>) {
-        let runtime = Handle::current();
+    pub fn run_on(&mut self, runtime: &Handle, shared: &Arc<Shared>) {
         self.tasks.retain(|(_, task)| !task.is_finished());
         if self.tasks.iter().all(|(id, _)| *id != runtime.id()) {
             // Made here, so that a runtime without timers panics in the caller's task.

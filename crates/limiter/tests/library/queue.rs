@@ -62,9 +62,22 @@ async fn a_waiter_that_is_no_longer_polled_stalls_nobody_and_is_refunded() {
     assert_eq!(drain(&limiter), 3);
 }
 
+fn runtime() -> tokio::runtime::Runtime {
+    tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap()
+}
+
+#[test]
+fn a_waiter_is_served_after_it_moves_from_a_runtime_that_has_ended() {
+    let limiter = limiter(fixed(1000.0, 1.0));
+    pause(&limiter, 0.3);
+    let mut waiter = pin!(limiter.acquire(1));
+    runtime().block_on(async { poll_once(waiter.as_mut()) });
+    let moved = async { tokio::time::timeout(secs(10.0), waiter).await };
+    assert!(runtime().block_on(moved).unwrap().is_ok());
+}
+
 #[test]
 fn a_waiter_is_served_after_the_runtime_of_an_earlier_one_goes_idle() {
-    let runtime = || tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
     let (idle, busy) = (runtime(), runtime());
     let limiter = limiter(fixed(1000.0, 1.0));
     pause(&limiter, 0.3);
