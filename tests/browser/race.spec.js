@@ -107,3 +107,17 @@ test("every link in the guide opens whole", async ({ app, page }) => {
     await expect(page.locator("#link-problems")).toBeHidden();
   }
 });
+
+test("the verdict leads to the winner's live run", async ({ app, page }) => {
+  const winner = await page.locator("#lanes .winner .lane-name b").textContent();
+  await app.press("Watch it work");
+  await expect(app.live.getByLabel(winner)).toBeChecked();
+  await expect(page.locator("#live-chart")).toBeInViewport();
+});
+
+test("a preset's sliders cover its quota, and its figures fit their fields", async ({ app }) => {
+  await app.open("#sim?preset=anthropic");
+  await expect(app.race.getByRole("slider", { name: "Hidden quota" })).toHaveValue("2000000");
+  const clipped = (field) => field.scrollWidth > field.clientWidth;
+  expect(await app.field("Hidden quota").evaluate(clipped)).toBe(false);
+});

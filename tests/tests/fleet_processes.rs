@@ -177,6 +177,7 @@ fn a_member_joins_over_tls_only_with_a_certificate_that_it_trusts() {
     let [certificate, key] =
         ["certificate", "key"].map(|name| folder.path().join(name).display().to_string());
     let made = Command::new("openssl")
+        .env("OPENSSL_CONF", "/dev/null")
         .args("req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext".split(' '))
         .args(["subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"])
         .args(["-out", &certificate, "-keyout", &key])

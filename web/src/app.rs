@@ -58,7 +58,7 @@ impl App {
                 self.copy(&panels::address_with(&fragment), done)
             }
             Effect::Copy { text, done } => self.copy(&text, done),
-            Effect::RevealResult => El::get("#result").reveal(),
+            Effect::Reveal(selector) => El::get(selector).reveal(),
             Effect::SaveChart(chart) => self.panels.save_chart(chart),
             Effect::SaveCsv(csv) => {
                 files::save("quotapace-race.csv", &files::url_of(&csv, "text/csv"))

@@ -38,17 +38,15 @@ pub fn draw<B: DrawingBackend>(sheet: &Sheet<B>, outcome: &Outcome) -> Drawn<(),
             color.mix(if candidate.meets_goal { 1.0 } else { 0.35 }),
         )?;
     }
-    for (index, name, offset) in
-        [(0, "The defaults", 19.0), (outcome.pick_index, "The pick", -19.0)]
-    {
-        let (x, y) = at(&candidates[index]);
-        sheet.ring((x, y), 9.0, palette.ink.into())?;
-        sheet.heading(
-            name,
-            (x.min(plot.right - 20.0).max(plot.left + 36.0), y + offset),
-            HPos::Center,
-        )?;
-    }
+    let mark = |index: usize| {
+        let centre = at(&candidates[index]);
+        sheet.ring(centre, 9.0, palette.ink.into()).map(|()| centre)
+    };
+    // Above and to the right, where the cloud of candidates is thin.
+    let (x, y) = mark(outcome.pick_index)?;
+    sheet.heading("The pick", (x.max(plot.left + 26.0), y - 19.0), HPos::Center)?;
+    let (x, y) = mark(0)?;
+    sheet.heading("Defaults", ((x + 13.0).min(plot.right - 30.0), y + 6.0), HPos::Left)?;
     Ok(())
 }
 

@@ -37,10 +37,10 @@ impl Mode {
 
     fn names(self) -> (&'static str, &'static str, &'static str) {
         match self {
-            Self::NoLimiter => ("none", "No limiter", "Sends at once, retries when refused"),
+            Self::NoLimiter => ("none", "No limiter", "Sends at once, retries when throttled"),
             Self::Fixed => ("fixed", "Fixed rate", "Sticks to a cautious guess"),
             Self::Adaptive(ControllerKind::Aimd) => {
-                ("aimd", "AIMD", "Climbs in steps, cuts when refused")
+                ("aimd", "AIMD", "Climbs in steps, cuts when throttled")
             }
             Self::Adaptive(ControllerKind::Cubic) => {
                 ("cubic", "CUBIC", "Rushes back after every cut")

@@ -33,7 +33,7 @@ pub mod suite;
 pub mod table;
 pub mod trace;
 pub mod tuner;
-pub mod verdict;
+mod verdict;
 mod words;
 mod world;
 
@@ -44,3 +44,4 @@ pub use results::Results;
 pub use scenario::Scenario;
 pub use setup::Setup;
 pub use spread::Spread;
+pub use verdict::Verdict;

@@ -21,6 +21,9 @@ pub struct Results {
     /// Requests that were throttled four times.
     #[serde(serialize_with = "count")]
     pub gave_up: f64,
+    /// Requests that were still queued or about to retry at the end.
+    #[serde(serialize_with = "count")]
+    pub waiting: f64,
     /// Breaches that brought a penalty.
     #[serde(serialize_with = "count")]
     pub penalties: f64,
@@ -35,6 +38,11 @@ pub struct Results {
 }
 
 impl Results {
+    /// The part of the attempts that were throttled.
+    pub fn throttled_part(&self) -> f64 {
+        self.throttled / self.sent.max(1.0)
+    }
+
     /// Each figure's median over `runs`, of which there must be at least one.
     pub fn median(runs: &[Self]) -> Self {
         Self::quantile(runs, 0.5)
@@ -52,6 +60,7 @@ impl Results {
             throttled: of(|run| run.throttled),
             rejected: of(|run| run.rejected),
             gave_up: of(|run| run.gave_up),
+            waiting: of(|run| run.waiting),
             penalties: of(|run| run.penalties),
             p95_wait_s: of(|run| run.p95_wait_s),
             recovery_s: moment(|run| run.recovery_s.unwrap_or(f64::INFINITY)),

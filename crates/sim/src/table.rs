@@ -84,6 +84,14 @@ static COLUMNS: &[Column] = &[
         applies: |s| s.backlog.is_none(),
     },
     Column {
+        key: "waiting",
+        title: "Still waiting",
+        help: "Requests that were queued or about to retry when the log ended.",
+        value: |r| Some(r.waiting),
+        format: grouped,
+        applies: |s| s.trace.is_some(),
+    },
+    Column {
         key: "p95_wait_s",
         title: "p95 wait",
         help: "One attempt in twenty waited longer than this in the limiter.",
@@ -99,7 +107,7 @@ static COLUMNS: &[Column] = &[
         format: seconds,
         applies: |s| {
             let within = |span: std::ops::Range<u32>| span.start > 0 && span.end <= s.length();
-            s.backlog.is_none() && Timeline::of(s).disturbance().is_some_and(within)
+            s.backlog.is_none() && Timeline::of(s).disturbance(s.length()).is_some_and(within)
         },
     },
 ];

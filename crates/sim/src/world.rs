@@ -28,7 +28,9 @@ pub(crate) struct World {
     pub restarts: Vec<usize>,
     /// The units that the API's limit has allowed so far.
     pub limit_units: f64,
-    /// The part of them that there was demand for, outages left out.
+    /// The same, outages left out.
+    pub room_units: f64,
+    /// The part of those that there was demand for.
     pub available_units: f64,
 }
 
@@ -51,6 +53,7 @@ impl World {
             arrivals: Vec::new(),
             restarts: Vec::new(),
             limit_units: 0.0,
+            room_units: 0.0,
             available_units: 0.0,
         }
     }
@@ -76,6 +79,7 @@ impl World {
         let conditions = &self.conditions;
         let room = if conditions.down_until.is_none() { conditions.limit / 60.0 } else { 0.0 };
         self.limit_units += conditions.limit / 60.0;
+        self.room_units += room;
         self.drawn.clear();
         self.available_units += match &mut self.source {
             Source::Random(demand) => {

@@ -27,7 +27,11 @@ impl Address {
     pub fn new(inbox: &Inbox) -> Self {
         open_fragment(inbox);
         let inbox = inbox.clone();
-        listen(&window(), "hashchange", move |_: Event| open_fragment(&inbox));
+        listen(&window(), "hashchange", move |_: Event| {
+            // A field with the focus would keep its old text.
+            El::root().try_find("input:focus").inspect(|field| _ = field.blur());
+            open_fragment(&inbox);
+        });
         listen(&El::root(), "click", |event: MouseEvent| follow_anchor(&event));
         Self {
             problems: El::get("#link-problems"),

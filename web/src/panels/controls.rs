@@ -3,17 +3,26 @@
 
 use quotapace_core::options::{Field, Value};
 use quotapace_core::{ControllerKind, Options};
-use quotapace_sim::Mode;
 use quotapace_sim::scenario::{Input, Param, Story};
+use quotapace_sim::{Mode, Scenario};
 use web_sys::Event;
 
 use super::Drawn;
 use crate::browser::{El, Inbox};
 use crate::state::{Form, Model, Msg};
 
-/// The least, the most and the step of each slider. More can be typed.
-const SLIDERS: [(&str, [u32; 3]); 3] =
-    [("instances", [1, 16, 1]), ("quota", [600, 9000, 100]), ("demand", [200, 5000, 100])];
+/// The least, the most and the step of the slider for `key`, if it has one. More can be typed.
+fn slider_range(key: &str, scenario: &Scenario) -> Option<[f64; 3]> {
+    // A provider's quota may be of another order of magnitude.
+    let ratio = scenario.unedited().quota / Scenario::default().quota;
+    let scale = [0.1, 1.0, 1000.0].into_iter().find(|scale| ratio <= 2.5 * scale).unwrap_or(1.0);
+    match key {
+        "instances" => Some([1.0, 16.0, 1.0]),
+        "quota" => Some([600.0, 9000.0, 100.0].map(|rate| rate * scale)),
+        "demand" => Some([200.0, 5000.0, 100.0].map(|rate| rate * scale)),
+        _ => None,
+    }
+}
 
 pub struct Controls {
     controls: Vec<Control>,
@@ -138,6 +147,11 @@ impl Control {
         let (error, changed) = (form.error(&self.key), form.is_changed(&self.key));
         let scenario = &form.setup().scenario;
         let replaced = scenario.trace.is_some() || scenario.backlog.is_some();
+        if let Some(range) = slider_range(&self.key, scenario) {
+            for (attribute, value) in ["min", "max", "step"].into_iter().zip(range) {
+                self.inputs[1].set_attr(attribute, &value.to_string());
+            }
+        }
         for input in &self.inputs {
             match input.input().type_().as_str() {
                 "checkbox" => input.input().set_checked(text == "true"),
@@ -159,11 +173,8 @@ fn set_up_text(root: &El, key: &str, label: &str, unit: &str) {
         root.find(".unit").set_text(unit);
     }
     let slider = root.find("[type=range]");
-    let Some((_, range)) = SLIDERS.iter().find(|slider| slider.0 == key) else {
-        return slider.remove();
-    };
-    slider.set_attr("aria-label", label);
-    for (attribute, value) in ["min", "max", "step"].into_iter().zip(range) {
-        slider.set_attr(attribute, &value.to_string());
+    match slider_range(key, &Scenario::default()) {
+        Some(_) => slider.set_attr("aria-label", label),
+        None => slider.remove(),
     }
 }

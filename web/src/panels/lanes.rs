@@ -1,7 +1,6 @@
 //! The race as bars.
 
 use quotapace_sim::figures::{clock, compact, grouped, percent};
-use quotapace_sim::verdict;
 
 use crate::browser::El;
 use crate::state::Finished;
@@ -22,7 +21,13 @@ impl Lanes {
         self.list.fit_rows(&mut self.rows, lanes.len(), "lane", |row| row);
         let finals = lanes.clone().filter_map(|(_, samples)| samples.last());
         let most_throttled = finals.map(|sample| sample.throttled).max().unwrap_or(0).max(1);
-        let winner = verdict::winner(&finished.results).filter(|_| replay.is_none());
+        let winner = finished.verdict.winner.filter(|_| replay.is_none());
+        let of_quota = finished.verdict.whole == "quota";
+        El::get("#bars-heading").set_text(if of_quota {
+            "Quota put to use"
+        } else {
+            "Demand served"
+        });
 
         for (index, (row, (entrant, samples))) in self.rows.iter().zip(lanes).enumerate() {
             let at = |secs: f64| {
@@ -50,6 +55,18 @@ impl Lanes {
             row.find(".lane-throttled b").set_text(&grouped(now.throttled as f64));
             row.find(".lane-throttled .track")
                 .set_fill((now.throttled as f64).ln_1p() / (most_throttled as f64).ln_1p());
+            let part = format!("{} of calls", percent(results.throttled_part(), 1));
+            row.find(".lane-throttled small").set_text(if replay.is_none() {
+                &part
+            } else {
+                "\u{a0}"
+            });
+            // Random demand never ends, but what is left of a log is work undone.
+            let left = replay.is_none()
+                && finished.entry.scenario.trace.is_some()
+                && results.waiting > 0.0;
+            let waiting = left.then(|| format!("+ {} waiting", grouped(results.waiting)));
+            row.find(".lane-lost small").set_text_or_hide(waiting.as_deref());
             row.find(".lane-lost b").set_text(&grouped(now.lost as f64));
         }
     }

@@ -2,7 +2,6 @@
 
 use quotapace_charts as charts;
 use quotapace_sim::figures::clock;
-use quotapace_sim::verdict;
 
 use super::lanes::Lanes;
 use super::{Drawn, table};
@@ -13,6 +12,7 @@ pub struct RacePanel {
     root: El,
     verdict: El,
     detail: El,
+    watch: El,
     progress: El,
     lanes: Lanes,
     canvas: Canvas,
@@ -27,6 +27,7 @@ impl RacePanel {
             root: El::get("#race"),
             verdict: El::get("#verdict"),
             detail: El::get("#verdict-detail"),
+            watch: El::get("[data-action=watch-winner]"),
             progress: El::get("#race-progress"),
             lanes: Lanes::new(),
             canvas: Canvas(El::get("#race-chart")),
@@ -49,13 +50,12 @@ impl RacePanel {
         let Some(finished) = model.race.finished() else { return };
         let replay = model.race.replay_secs();
         if self.drawn_lanes.differs((finished.number, replay)) {
-            let (headline, detail) = replay.map_or_else(
-                || {
-                    verdict::summary(&finished.entry.entrants, &finished.results)
-                        .unwrap_or_default()
-                },
-                |secs| commentary(finished, secs),
-            );
+            let verdict = &finished.verdict;
+            let (headline, detail) = match replay {
+                Some(secs) => commentary(finished, secs),
+                None => (verdict.headline.clone(), verdict.detail.clone()),
+            };
+            self.watch.show(replay.is_none() && verdict.winner.is_some());
             self.verdict.set_text(&headline);
             self.detail.set_text(&detail);
             self.lanes.render(finished, replay);

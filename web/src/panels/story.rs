@@ -2,7 +2,7 @@
 
 use quotapace_sim::Scenario;
 use quotapace_sim::figures::grouped;
-use quotapace_sim::scenario::{PARAMS, Story};
+use quotapace_sim::scenario::{PARAMS, Preset, Story};
 use web_sys::Event;
 
 use crate::browser::{El, Inbox};
@@ -27,6 +27,10 @@ impl StoryEditor {
             if let Some(slider) = El::around(&event, "[name=move]") {
                 field(&El::around(&event, "li")?, "at").input().set_value(&slider.input().value());
             }
+            if let Some(kind) = El::around(&event, "[name=what]") {
+                let amount = events::usual_amount(&kind.input().value());
+                field(&El::around(&event, "li")?, "amount").input().set_value(amount);
+            }
             let (key, text) = (KEY.into(), text_of(&edited, None));
             let typed = El::around(&event, "[type=number]").is_some();
             Some(if typed { Msg::Type { key, text } } else { Msg::Edit { key, text } })
@@ -34,6 +38,7 @@ impl StoryEditor {
         let shortened = list.clone();
         list.on("click", inbox, move |event: Event| {
             let row = El::around(&event, "button").and(El::around(&event, "li"))?;
+            _ = El::get("[data-action=add-event]").focus();
             Some(Msg::Edit { key: KEY.into(), text: text_of(&shortened, Some(&row)) })
         });
         Self {
@@ -78,11 +83,19 @@ fn summary(scenario: &Scenario) -> String {
         (Story::Free, 1..) => String::new(),
         (story, _) => format!("{} ", story.summary()),
     };
+    if scenario.story.events().first().is_some_and(|event| event.at >= scenario.length()) {
+        text += "This race is over before then. ";
+    }
+    if let Some((_, _, provider)) =
+        Preset::CHOICES[1..].iter().find(|choice| choice.0 == scenario.preset)
+    {
+        text += &format!("The API is modelled on {provider}. ");
+    }
     if let Some(trace) = &scenario.trace {
         text += &format!("Replaying your {} requests. ", grouped(trace.requests() as f64));
     }
-    let changed =
-        PARAMS.iter().filter(|param| param.get(scenario) != param.get(&Scenario::default()));
+    let unedited = scenario.unedited();
+    let changed = PARAMS.iter().filter(|param| param.get(scenario) != param.get(&unedited));
     let others: Vec<_> =
         changed.filter(|param| !IN_SIGHT.contains(&param.name)).map(|param| param.label).collect();
     if !others.is_empty() {

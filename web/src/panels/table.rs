@@ -1,6 +1,6 @@
 //! The race's result as a table.
 
-use quotapace_sim::{Spread, table, verdict};
+use quotapace_sim::{Spread, table};
 use web_sys::Event;
 
 use super::Drawn;
@@ -33,7 +33,7 @@ impl Table {
             None if spread.wanted => {
                 format!("Medians of {SPREAD_SEEDS} seeds, over the 5th to 95th percentile.")
             }
-            None => verdict::RULE.into(),
+            None => format!("The result of seed {}.", finished.entry.scenario.seed),
         });
         if !self.drawn.differs((finished.number, races.len())) {
             return;

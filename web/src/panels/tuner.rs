@@ -54,6 +54,9 @@ impl TunerPanel {
             self.root
                 .find("#tuned-outdated")
                 .show(model.tuner.scenario != model.form.setup().scenario);
+            let (then, now) = (&model.tuner.scenario, &model.form.setup().scenario);
+            let other_api = (then.preset, then.quota) != (now.preset, now.quota);
+            self.root.find("[data-action=apply-pick]").set_flag("disabled", other_api);
             self.canvas.draw(look, |sheet| trade_off::draw(sheet, outcome));
         }
     }
@@ -64,7 +67,7 @@ impl TunerPanel {
         for title in Score::TITLES {
             head.add_text("th", title);
         }
-        for (title, contender) in [("The pick", pick), ("The defaults", defaults)] {
+        for (title, contender) in [("The pick", pick), ("Default AIMD", defaults)] {
             let row = add_row(&body, title, Mode::Adaptive(contender.options.controller).key());
             for text in contender.score.texts() {
                 row.add_text("td", &text);

@@ -41,6 +41,16 @@ impl Row {
     }
 }
 
+/// What a row starts from when its kind changes, since the old amount would make no sense.
+pub fn usual_amount(what: &str) -> &'static str {
+    match what {
+        "quota:x" => "0.5",
+        "demand:x" => "2",
+        "instances:" => "4",
+        _ => "1000",
+    }
+}
+
 pub fn rows(text: &str) -> Vec<Row> {
     text.split_terminator(',').map(Row::parse).collect()
 }

@@ -1,6 +1,6 @@
 //! The race: simulated over as many frames as it needs, and replayed on request.
 
-use quotapace_sim::{Entrant, Race, Results, Scenario, Setup};
+use quotapace_sim::{Entrant, Race, Results, Scenario, Setup, Verdict};
 
 const REPLAY_SECS: f64 = 15.0;
 /// A run younger than this is finished before a newer setup is tried, so that a moving slider
@@ -18,6 +18,7 @@ pub struct Finished {
     pub entry: Entry,
     pub race: Race,
     pub results: Vec<Results>,
+    pub verdict: Verdict,
     /// Counts up, so that a panel can tell a new race from the one that it drew.
     pub number: u64,
 }
@@ -64,7 +65,13 @@ impl RaceState {
             self.running.take_if(|run| run.race.is_finished())
         {
             let number = self.finished.as_ref().map_or(0, |finished| finished.number + 1);
-            self.finished = Some(Finished { entry, results: race.results(), race, number });
+            self.finished = Some(Finished {
+                entry,
+                results: race.results(),
+                verdict: Verdict::of(&race),
+                race,
+                number,
+            });
         }
     }
 

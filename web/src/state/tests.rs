@@ -81,7 +81,7 @@ fn kept_changes_make_a_link_that_repeats_the_run() {
 fn reduced_motion_starts_paused_and_skips_the_replay() {
     let mut model = Model::new(true);
     run_frames(&mut model, 10);
-    assert!(matches!(model.update(Msg::RunRace), Some(Effect::RevealResult)));
+    assert!(matches!(model.update(Msg::RunRace), Some(Effect::Reveal("#result"))));
     assert_eq!((model.live.run.now(), model.race.replay_secs()), (Time::ZERO, None));
 }
 
@@ -97,4 +97,17 @@ fn a_failed_import_or_link_keeps_the_settings() {
     assert_eq!(model.form.setup(), &before);
     assert!(model.import_report.failed && model.import_report.lines[0].contains("1 to 200"));
     assert!(model.link_problems[0].contains("at most"));
+}
+
+#[test]
+fn going_back_from_a_link_brings_the_request_log_back() {
+    let mut model = Model::new(false);
+    let chunks = [("time\n0\n9\n".to_owned(), 1.0)].into_iter();
+    model.update(Msg::OpenTrace("log.csv".into(), Ok(Box::new(chunks))));
+    run_frames(&mut model, 1);
+    let with_log = model.form.setup().clone();
+    model.update(Msg::OpenLink("#sim?n=8".into()));
+    assert!(model.form.setup().scenario.trace.is_none() && model.toast().is_some());
+    model.update(Msg::OpenLink(String::new()));
+    assert!(with_log.scenario.trace.is_some() && model.form.setup() == &with_log);
 }

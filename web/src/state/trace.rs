@@ -1,6 +1,7 @@
 //! A request log, read over as many frames as it needs.
 
 use quotapace_sim::trace::{Reader, Reading, TraceError};
+use quotapace_sim::{Setup, link};
 
 use super::Form;
 
@@ -13,6 +14,8 @@ pub struct TraceState {
     /// What was understood of the file that is replayed.
     pub summary: Vec<(&'static str, String)>,
     pub error: Option<String>,
+    /// The setup with the log that a link displaced.
+    set_aside: Option<Setup>,
 }
 
 struct Loading {
@@ -55,6 +58,21 @@ impl TraceState {
         Some((loading.name, loading.reader.finish()))
     }
 
+    /// A link carries no log, so the one in `left` is set aside until its own link is opened again.
+    /// Says whether that happened now.
+    pub fn carry_over(&mut self, left: &Setup, opened: &mut Setup) -> bool {
+        let had_log = left.scenario.trace.is_some();
+        if had_log {
+            self.set_aside = Some(left.clone());
+        }
+        if let Some(earlier) =
+            self.set_aside.take_if(|earlier| link::write(earlier) == link::write(opened))
+        {
+            *opened = earlier;
+        }
+        had_log && self.set_aside.is_some()
+    }
+
     /// A file that cannot be replayed leaves the earlier one in place.
     pub fn adopt(&mut self, form: &mut Form, name: String, reading: Result<Reading, TraceError>) {
         let adopted =
@@ -63,7 +81,10 @@ impl TraceState {
                 replay.map(|()| summary).map_err(|error| error.to_string())
             });
         match adopted {
-            Ok(summary) => self.summary = [("File", name)].into_iter().chain(summary).collect(),
+            Ok(summary) => {
+                self.summary = [("File", name)].into_iter().chain(summary).collect();
+                self.set_aside = None;
+            }
             Err(cause) => self.error = Some(refusal(&name, &cause)),
         }
     }

@@ -50,7 +50,13 @@ impl Model {
             Msg::RunRace if !self.reduced_motion => self.race.start_replay(),
             Msg::RunRace | Msg::ShowResult => {
                 self.race.end_replay();
-                return Some(Effect::RevealResult);
+                return Some(Effect::Reveal("#result"));
+            }
+            Msg::WatchWinner => {
+                let finished = self.race.finished()?;
+                self.form
+                    .edit("mode", finished.entry.entrants[finished.verdict.winner?].mode.key());
+                return Some(Effect::Reveal("#live"));
             }
             Msg::Spread(wanted) => self.spread.wanted = wanted,
             Msg::SaveResults => {
@@ -62,12 +68,18 @@ impl Model {
                 )));
             }
             Msg::TogglePlay => self.live.playing = !self.live.playing,
-            Msg::QuotaDrop => self.live.drop_quota(),
+            Msg::QuotaDrop => {
+                self.live.drop_quota();
+                self.say("The quota is halved for the next 60 simulated seconds.".into());
+            }
             Msg::Speed(speed) => self.live.speed = speed,
             Msg::SelectMark(id) => self.live.selected_mark = id,
             Msg::KeepChanges => {
                 let kept = self.form.change(|setup| self.live.keep_changes(setup));
-                self.report(kept, "Kept. The race and your link now include these changes.");
+                self.report(
+                    kept,
+                    "Kept under “My story”. The sliders show the starting values again.",
+                );
             }
             Msg::AddEvent => {
                 self.form.edit("events", &events::with_another(&self.form.text("events")))
@@ -114,7 +126,12 @@ impl Model {
     fn open_link(&mut self, link: &str) {
         let defaults = || link::Opened { setup: Setup::default(), problems: Vec::new() };
         match if link.is_empty() { Ok(defaults()) } else { link::read(link) } {
-            Ok(opened) => {
+            Ok(mut opened) => {
+                if self.trace.carry_over(self.form.setup(), &mut opened.setup) {
+                    self.say(
+                        "This link runs without your request log. Back brings it back.".into(),
+                    );
+                }
                 self.form.replace(opened.setup);
                 self.link_problems = opened.problems;
             }

@@ -69,9 +69,10 @@ impl Options {
             "MaxWait",
             self.max_wait.as_secs_f64() > needed,
             format_args!(
-                "above {needed} s, the time that one request may need at MinUnitsPerMinute with \
+                "above {} s, the time that one request may need at MinUnitsPerMinute with \
                  InstanceCount {}; raise MaxWait or MinUnitsPerMinute, or lower Burst or \
                  MaxRequestUnits",
+                libm::ceil(needed * 1000.0) / 1000.0,
                 self.instance_count
             ),
         )

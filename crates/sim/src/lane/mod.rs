@@ -84,6 +84,16 @@ impl Lane {
         Some(self.limiters.iter().map(|limiter| limiter.estimate().unwrap_or(limiter.rate())).sum())
     }
 
+    /// The requests in the limiters' queues.
+    pub fn queued(&self) -> u64 {
+        self.limiters.iter().map(|limiter| u64::from(limiter.queue_len())).sum()
+    }
+
+    /// Those, and the ones that are about to retry.
+    pub fn waiting(&self) -> u64 {
+        self.queued() + self.retries.count()
+    }
+
     /// When the API had accepted the whole backlog.
     pub fn done_at(&self) -> Option<Time> {
         self.backlog.as_ref()?.done_at

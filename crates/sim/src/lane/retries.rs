@@ -61,6 +61,10 @@ impl Retries {
         self.seconds.rotate_left(1);
     }
 
+    pub fn count(&self) -> u64 {
+        self.seconds.iter().map(|list| list.len() as u64).sum()
+    }
+
     /// Drops the matching retries, and counts them.
     pub fn remove(&mut self, lost: impl Fn(Request) -> bool) -> u64 {
         let lists = self.seconds.iter_mut();

@@ -175,7 +175,7 @@ impl Live {
             used: self.history.back().map_or(0.0, |moment| moment.used),
             rate: self.lane.rate(),
             throttled: tally.throttled,
-            queued: self.lane.limiters.iter().map(|limiter| u64::from(limiter.queue_len())).sum(),
+            queued: self.lane.queued(),
             p95_wait_s: tally.waits.p95_secs(),
             lost: tally.lost(),
         }

@@ -104,6 +104,11 @@ impl Race {
         self.length
     }
 
+    /// Whether a good part of the quota went unasked for.
+    pub(crate) fn demand_was_scarce(&self) -> bool {
+        self.world.available_units < 0.9 * self.world.room_units
+    }
+
     /// What happens in it.
     pub fn timeline(&self) -> &Timeline {
         self.world.timeline()

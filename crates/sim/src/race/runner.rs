@@ -22,7 +22,7 @@ impl Runner {
         Self {
             entrant: *entrant,
             lane: Lane::new(scenario, entrant),
-            recovery: Recovery::new(Timeline::of(scenario).disturbance()),
+            recovery: Recovery::new(Timeline::of(scenario).disturbance(scenario.length())),
             samples: Vec::new(),
             done: None,
         }
@@ -66,6 +66,7 @@ impl Runner {
             throttled: tally.throttled as f64,
             rejected: tally.rejected as f64,
             gave_up: tally.gave_up as f64,
+            waiting: self.lane.waiting() as f64,
             penalties: self.lane.api.penalties().into(),
             p95_wait_s: tally.waits.p95_secs(),
             recovery_s: self.recovery.secs.map(f64::from),

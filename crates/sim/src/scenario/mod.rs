@@ -111,7 +111,7 @@ impl Scenario {
             (None, Some(units)) => {
                 let slow_rate = self.quota.min(self.base_options().initial_units_per_minute);
                 let secs = BACKLOG_PATIENCE * (units as f64 / slow_rate * 60.0 + self.api.window);
-                let events = Timeline::of(self).disturbance().map_or(0, |span| span.end);
+                let events = Timeline::of(self).disturbance(MAX_LENGTH).map_or(0, |span| span.end);
                 (secs as u32).saturating_add(story.max(events)).min(MAX_LENGTH)
             }
             (None, None) => story,
@@ -126,6 +126,13 @@ impl Scenario {
     /// The count that the instances go by, where it is fixed in their settings.
     pub(crate) fn configured_count(&self) -> Option<u32> {
         self.configured.filter(|_| self.fleet == Coordination::Static)
+    }
+
+    /// The default scenario, on this one's preset.
+    pub fn unedited(&self) -> Self {
+        let mut scenario = Self::default();
+        self.preset.apply(&mut scenario);
+        scenario
     }
 
     /// The same scenario on the seed `steps` further on.

@@ -170,6 +170,8 @@ impl Preset {
             min_units_per_minute: libm::ceil(quota / 10.0),
             max_units_per_minute: quota,
             burst: base.burst.min(Duration::from_secs_f64(model.api.window) / 5),
+            // Long enough for 16 instances at the lowest rate.
+            max_wait: if self == Self::GitHub { Duration::from_secs(120) } else { base.max_wait },
             max_request_units: dearest,
             aimd: Aimd { increase_step: libm::ceil(quota / 25.0), ..base.aimd },
             cubic: Cubic { scale_constant: quota / 10_000.0, ..base.cubic },

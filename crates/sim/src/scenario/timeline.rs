@@ -45,8 +45,11 @@ impl Timeline {
             instances: scenario.instances,
             down_until: None,
         };
-        let mut timeline = Self { start, events: scenario.story.events() };
-        scenario.events.iter().for_each(|&event| timeline.add(event));
+        let story = scenario.story.events();
+        let mut timeline = Self { start, events: story.clone() };
+        // A copy of the story's own event, left from editing it, must not strike twice.
+        let own = scenario.events.iter().filter(|event| !story.contains(event));
+        own.for_each(|&event| timeline.add(event));
         timeline
     }
 
@@ -100,10 +103,11 @@ impl Timeline {
         self.changes().filter(|&change| change > second).min()
     }
 
-    /// From the start of the first passing event to the end of the last.
-    pub fn disturbance(&self) -> Option<Range<u32>> {
-        let start = self.events.iter().find(|event| event.lasts.is_some())?.at;
-        Some(start..self.events.iter().filter_map(Event::end).max()?)
+    /// From the start of the first passing event to the end of the last, of those that begin
+    /// within `length` seconds.
+    pub fn disturbance(&self, length: u32) -> Option<Range<u32>> {
+        let passing = self.events.iter().filter(|event| event.at < length && event.lasts.is_some());
+        Some(passing.clone().next()?.at..passing.filter_map(Event::end).max()?)
     }
 
     /// The highest total demand at any time.
