@@ -26,6 +26,8 @@ pub use tuner::{GoalText, Phase};
 /// How much of a frame, in milliseconds from its start, the live run may use, and then the rest.
 const LIVE_BUDGET_MS: f64 = 6.0;
 const WORK_BUDGET_MS: f64 = 14.0;
+/// Nothing moves yet in the first frame, and its result is what the visitor is waiting for.
+const FIRST_BUDGET_MS: f64 = 250.0;
 
 pub struct Model {
     pub form: Form,
@@ -42,6 +44,7 @@ pub struct Model {
     toast: Option<Timed<String>>,
     typing: Option<Timed<Msg>>,
     reduced_motion: bool,
+    budget_ms: f64,
 }
 
 struct Timed<T> {
@@ -79,6 +82,7 @@ impl Model {
             toast: None,
             typing: None,
             reduced_motion,
+            budget_ms: FIRST_BUDGET_MS,
         }
     }
 
@@ -94,7 +98,8 @@ impl Model {
         Timed::expire(&mut self.toast, elapsed_secs);
         self.live.tick(elapsed_secs, &|| frame_ms() < LIVE_BUDGET_MS);
 
-        let has_time = || frame_ms() < WORK_BUDGET_MS;
+        let budget_ms = std::mem::replace(&mut self.budget_ms, WORK_BUDGET_MS);
+        let has_time = || frame_ms() < budget_ms;
         if let Some((name, reading)) = self.trace.tick(&has_time) {
             let before = self.form.setup().clone();
             self.trace.adopt(&mut self.form, name, reading);

@@ -35,5 +35,5 @@ fn literal(value: Value) -> String {
 }
 
 pub(super) fn string_literal(text: &str) -> String {
-    serde_json::to_string(text).expect("any text can be a JSON string")
+    serde_json::to_string(text).unwrap_or_else(|_| unreachable!("any text can be a JSON string"))
 }
