@@ -5,6 +5,7 @@ mod model_api;
 mod process;
 mod redis_server;
 pub mod truth;
+pub mod warnings;
 pub mod worker;
 
 pub use model_api::ModelApi;

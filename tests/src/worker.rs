@@ -2,8 +2,8 @@
 
 use std::process::Command;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::time::Duration;
 
 use quotapace::{ControllerKind, Cost, Limiter, LimiterMiddleware, Options};
@@ -12,17 +12,12 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep_until};
-use tracing_subscriber::filter::LevelFilter;
-use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
-use tracing_subscriber::util::SubscriberInitExt;
 
-use crate::Process;
+use crate::{Process, warnings};
 
 /// The simulator's mix of costs.
 const COSTS: [u32; 10] = [1, 1, 1, 1, 1, 1, 2, 2, 2, 5];
 const MEAN_COST: f64 = 1.7;
-
-static WARNINGS: AtomicU32 = AtomicU32::new(0);
 
 /// What a worker does. Its limiter is the Learner, within the SharePoint preset's bounds.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -78,7 +73,7 @@ impl Worker {
 /// The worker's own `main`: it answers each line of input with its status, until the input ends.
 pub fn run(job: &str) {
     let job: Job = serde_json::from_str(job).unwrap();
-    tracing_subscriber::registry().with(CountWarnings.with_filter(LevelFilter::WARN)).init();
+    warnings::start_counting();
     let options = Options {
         initial_units_per_minute: job.initial_rate,
         instance_count: job.instance_count,
@@ -99,7 +94,7 @@ pub fn run(job: &str) {
             rate: limiter.rate(),
             instance_count: limiter.instance_count(),
             accepted_units: accepted.load(Relaxed),
-            warnings: WARNINGS.load(Relaxed),
+            warnings: warnings::count(),
         };
         println!("{}", serde_json::to_string(&status).unwrap());
     }
@@ -128,13 +123,5 @@ async fn send_requests(job: Job, limiter: Limiter, accepted: Arc<AtomicU64>) {
             };
             accepted.fetch_add(if is_accepted { cost.into() } else { 0 }, Relaxed);
         });
-    }
-}
-
-struct CountWarnings;
-
-impl<S: tracing::Subscriber> Layer<S> for CountWarnings {
-    fn on_event(&self, _: &tracing::Event<'_>, _: Context<'_, S>) {
-        WARNINGS.fetch_add(1, Relaxed);
     }
 }

@@ -36,6 +36,13 @@ local function remove(member)
   return text
 end
 
+-- Out of memory, Redis refuses a script only if its first write could take more. That lets a fleet
+-- go on. A server of allowances, which sends no learned rate, must not take Redis for usable while
+-- its swaps are refused, so it begins with such a write, which changes nothing.
+if learned_rate == '' then
+  redis.call('ZADD', expiries, 'XX', 0, '')
+end
+
 add(redis.call('HGET', rows, 'sum'), 1)
 -- Eviction may take one key of the pair, and a refused command may end a script halfway.
 if sum[MEMBERS] ~= redis.call('ZCARD', expiries) then
