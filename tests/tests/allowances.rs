@@ -12,6 +12,8 @@ use tower::{Layer, ServiceExt, service_fn};
 
 const SERVERS: usize = 4;
 const HOUR: Duration = Duration::from_secs(3600);
+/// Long enough for every server to have counted the others.
+const TIME_TO_COUNT: Duration = Duration::from_millis(2500);
 
 /// Rates move only as a test says: a step for each healthy call, and a single cut.
 fn stepping() -> AllowanceOptions {
@@ -234,11 +236,23 @@ async fn most_requests_make_no_round_trip_and_none_is_granted_twice() {
 
 #[tokio::test]
 #[ignore = "needs redis-server or valkey-server"]
+async fn many_servers_do_not_empty_a_bucket_with_their_batches() {
+    let store = Store::redis();
+    let options = AllowanceOptions { min_units_per_minute: 1200.0, ..AllowanceOptions::default() };
+    let mut servers = Vec::new();
+    for _ in 0..10 {
+        servers.extend(store.open(options).await);
+    }
+    sleep(TIME_TO_COUNT).await;
+    assert_eq!(granted(&servers, "alice", 120).await, 120);
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server or valkey-server"]
 async fn without_redis_each_server_enforces_its_part_and_then_rejoins() {
     let mut store = Store::redis();
     let servers = store.open(bucket_of(40.0)).await;
-    // Long enough for every server to have counted the others.
-    sleep(Duration::from_millis(2500)).await;
+    sleep(TIME_TO_COUNT).await;
     store.server().stop();
     assert_eq!(granted(&servers, "alice", 400).await, 40);
 

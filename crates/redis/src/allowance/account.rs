@@ -6,10 +6,12 @@ use quotapace_core::Time;
 use quotapace_core::allowance::{Allowance, AllowanceOptions};
 
 /// A batch can lie unused on a server, and be spent later on top of a full bucket. So it is small:
-/// those of four servers make 5% of a minute's allowance.
-const BATCHES_PER_MINUTE: f64 = 80.0;
-/// Nor may a few servers empty a short bucket between them.
-const BATCHES_PER_BUCKET: f64 = 12.0;
+/// those of all servers together make this part of a minute's allowance.
+const PART_OF_MINUTE: f64 = 0.05;
+/// Nor may the servers empty a short bucket between them.
+const PART_OF_BUCKET: f64 = 1.0 / 3.0;
+/// Fewer servers take no larger batches, since a refused caller waits for a whole one.
+const FEWEST_BATCHES: u32 = 4;
 
 /// The answer to one request.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,8 +31,8 @@ pub struct Verdict {
 pub(super) enum Supply {
     /// From Redis, a batch at a time.
     Batches,
-    /// From its own copy of the bucket, of which this many servers each have one.
-    Local { servers: u32 },
+    /// From its own copy of the bucket, of which each server has one.
+    Local,
 }
 
 /// A server's copy of an allowance, and the units that it has taken from it in advance.
@@ -38,15 +40,17 @@ pub(super) enum Supply {
 pub(super) struct Account {
     pub allowance: Allowance,
     stock: u32,
+    /// How many servers spend from the allowance.
+    servers: u32,
 }
 
 impl Account {
     pub fn new(options: &AllowanceOptions, now: Time) -> Self {
-        Self { allowance: Allowance::new(options, now), stock: 0 }
+        Self { allowance: Allowance::new(options, now), stock: 0, servers: 1 }
     }
 
-    pub fn at(self, options: &AllowanceOptions, now: Time) -> Self {
-        let account = Self { allowance: self.allowance.at(options, now), ..self };
+    pub fn at(self, options: &AllowanceOptions, now: Time, servers: u32) -> Self {
+        let account = Self { allowance: self.allowance.at(options, now), servers, ..self };
         // Stock from before a cut or an expiry is too much for the rate now.
         Self { stock: self.stock.min(account.batch(options)), ..account }
     }
@@ -77,7 +81,7 @@ impl Account {
                 let units = lacking.max(self.batch(options));
                 (units, units - lacking)
             }
-            Supply::Local { servers } => (lacking.saturating_mul(servers), 0),
+            Supply::Local => (lacking.saturating_mul(self.servers), 0),
         };
         let wait = self.allowance.wait_for(options, price);
         if !wait.is_zero() {
@@ -89,7 +93,8 @@ impl Account {
     }
 
     fn batch(&self, options: &AllowanceOptions) -> u32 {
-        let by_bucket = self.allowance.capacity(options) / BATCHES_PER_BUCKET;
-        by_bucket.min(self.allowance.rate / BATCHES_PER_MINUTE).ceil() as u32
+        let by_bucket = self.allowance.capacity(options) * PART_OF_BUCKET;
+        let all_batches = by_bucket.min(self.allowance.rate * PART_OF_MINUTE);
+        (all_batches / f64::from(self.servers.max(FEWEST_BATCHES))).ceil() as u32
     }
 }

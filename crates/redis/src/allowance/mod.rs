@@ -133,11 +133,10 @@ impl Allowances {
             }
             let now = self.now();
             let before = slot.account.unwrap_or_else(|| Account::new(options, now));
-            let before = before.at(options, now);
+            let before = before.at(options, now, store.as_deref().map_or(1, Store::servers));
             let mut after = before;
             let Some(store) = store.as_ref().filter(|store| swaps_left > 0 && store.is_up()) else {
-                let servers = store.as_ref().map_or(1, |store| store.servers());
-                return rule(slot.account.insert(before), Supply::Local { servers });
+                return rule(slot.account.insert(before), Supply::Local);
             };
             let result = rule(&mut after, Supply::Batches);
             // A record in use is rewritten now and then, to keep it from expiring.
