@@ -3,6 +3,8 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use redis::{Client, FromRedisValue, RedisResult};
+use tokio::io::{self, AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -46,6 +48,19 @@ impl RedisServer {
     /// Its URL, with the password.
     pub fn url(&self) -> String {
         format!("redis://:{}@{}", self.password(), self.address())
+    }
+
+    /// The URL of a proxy that holds back each of its answers, for as long as the runtime lasts.
+    pub async fn url_with_delay(&self, delay: Duration) -> String {
+        let proxy = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = self.address();
+        let url = self.url().replace(&address, &proxy.local_addr().unwrap().to_string());
+        tokio::spawn(async move {
+            while let Ok((client, _)) = proxy.accept().await {
+                tokio::spawn(relay(client, address.clone(), delay));
+            }
+        });
+        url
     }
 
     /// Kills it.
@@ -108,4 +123,18 @@ impl Drop for RedisServer {
     fn drop(&mut self) {
         self.stop();
     }
+}
+
+async fn relay(client: TcpStream, address: String, delay: Duration) -> io::Result<u64> {
+    let (mut commands, mut to_client) = client.into_split();
+    let (mut answers, mut to_redis) = TcpStream::connect(address).await?.into_split();
+    tokio::spawn(async move {
+        let mut buffer = [0; 4096];
+        while let length @ 1.. = answers.read(&mut buffer).await? {
+            tokio::time::sleep(delay).await;
+            to_client.write_all(&buffer[..length]).await?;
+        }
+        io::Result::Ok(())
+    });
+    io::copy(&mut commands, &mut to_redis).await
 }

@@ -249,6 +249,18 @@ async fn many_servers_do_not_empty_a_bucket_with_their_batches() {
 
 #[tokio::test]
 #[ignore = "needs redis-server or valkey-server"]
+async fn requests_do_not_queue_without_end_for_a_slow_redis() {
+    let redis = RedisServer::start();
+    let url = redis.url_with_delay(Duration::from_millis(100)).await;
+    let server = Allowances::in_redis(&url, "api", bucket_of(50.0)).await.unwrap();
+    assert_eq!(granted(&[server], "alice", 60).await, 50);
+    // One round trip after another would be fifty, and heartbeats besides.
+    let (round_trips, _) = redis.script_stats();
+    assert!(round_trips < 40, "{round_trips}");
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server or valkey-server"]
 async fn without_redis_each_server_enforces_its_part_and_then_rejoins() {
     let mut store = Store::redis();
     let servers = store.open(bucket_of(40.0)).await;

@@ -10,6 +10,7 @@ mod store;
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use quotapace_core::allowance::AllowanceOptions;
 use quotapace_core::{OptionError, Time};
@@ -28,6 +29,9 @@ use store::{Store, Swap};
 /// A swap is lost only to another server's success, so this many in a row means a crowd on one key.
 /// The request then takes its server's part, as if Redis were away.
 const MOST_SWAPS: u32 = 64;
+/// So does a request that has waited this long. A caller's round trips take turns, so a Redis that
+/// answers each just in time could hold the last request for as long as all of them take.
+const PATIENCE: Duration = Duration::from_millis(1500);
 
 /// The allowed rates of a service's callers. Clones share them.
 ///
@@ -124,7 +128,8 @@ impl Allowances {
         rule: impl Fn(&mut Account, Supply) -> R,
     ) -> R {
         let Shared { options, slots, store, .. } = &*self.0;
-        let mut slot = slots.get(caller, options).lock_owned().await;
+        let asked_at = Instant::now();
+        let mut slot = slots.get(caller, options, asked_at).lock_owned().await;
         let mut swaps_left = MOST_SWAPS;
         loop {
             if slot.crowded_until.is_some_and(|end| Instant::now() < end) {
@@ -146,6 +151,10 @@ impl Allowances {
             if is_settled {
                 slot.account = Some(after);
                 return result;
+            }
+            if asked_at.elapsed() >= PATIENCE {
+                swaps_left = 0;
+                continue;
             }
             swaps_left -= 1;
             let change = Change::between(&before.allowance, &after.allowance, options);

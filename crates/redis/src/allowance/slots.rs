@@ -69,8 +69,7 @@ impl Slots {
         Self { table: Mutex::new(table), overflow: Slot::shared(Caller::Overflow) }
     }
 
-    pub fn get(&self, caller: Caller, options: &AllowanceOptions) -> SharedSlot {
-        let now = Instant::now();
+    pub fn get(&self, caller: Caller, options: &AllowanceOptions, now: Instant) -> SharedSlot {
         let mut table = self.table.lock().unwrap_or_else(PoisonError::into_inner);
         if now - table.swept_at >= expiry_grain(options) {
             table.slots.retain(|_, (_, used_at)| now - *used_at < options.idle_expiry);
