@@ -128,7 +128,9 @@ async fn flood_allowances(url: &str, number: usize, rate: f64) -> Vec<f64> {
 
 async fn flood_baseline(url: &str, number: usize, rate: f64) -> Vec<f64> {
     let config = redis::AsyncConnectionConfig::new().set_response_timeout(None);
-    let client = redis::Client::open(url).unwrap();
+    let tcp = redis::io::tcp::TcpSettings::default().set_nodelay(true);
+    let info: redis::ConnectionInfo = url.parse().unwrap();
+    let client = redis::Client::open(info.set_tcp_settings(tcp)).unwrap();
     let mut connection =
         client.get_multiplexed_async_connection_with_config(&config).await.unwrap();
     let hash = redis::Script::new(BASELINE).load_async(&mut connection).await.unwrap();

@@ -4,7 +4,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use redis::aio::MultiplexedConnection;
-use redis::{AsyncConnectionConfig, Client, FromRedisValue, RedisResult, ScriptInvocation};
+use redis::io::tcp::TcpSettings;
+use redis::{
+    AsyncConnectionConfig, Client, FromRedisValue, IntoConnectionInfo, RedisResult,
+    ScriptInvocation,
+};
 
 use crate::Error;
 
@@ -129,7 +133,10 @@ fn client(url: &str) -> Result<Client, Error> {
     if matches!(scheme, "rediss" | "valkeys") {
         prepare_tls().map_err(invalid)?;
     }
-    Client::open(url).map_err(|error| {
+    // Nagle's algorithm would hold each command back until Redis has acknowledged the last one.
+    let tcp = TcpSettings::default().set_nodelay(true);
+    let info = url.into_connection_info();
+    info.and_then(|info| Client::open(info.set_tcp_settings(tcp))).map_err(|error| {
         invalid(&format!("{error}; the form is redis://[[user]:password@]host[:port][/database]"))
     })
 }
