@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use http::{Request, Response, StatusCode};
-use quotapace_redis::{Aimd, AllowanceLayer, AllowanceOptions, Allowances};
+use quotapace_redis::{Aimd, AllowanceLayer, AllowanceOptions, Allowances, Error};
 use quotapace_tests::RedisServer;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
@@ -278,6 +278,29 @@ async fn without_redis_each_server_enforces_its_part_and_then_rejoins() {
     assert_eq!(granted(&servers, "alice", 400).await, 0);
     sleep(Duration::from_millis(100)).await;
     assert_eq!(granted(&servers[..1], "bob", 400).await, 40);
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server or valkey-server"]
+async fn a_server_may_start_without_redis_and_joins_by_itself() {
+    let mut redis = RedisServer::start();
+    let open =
+        async |url: String| Allowances::in_redis_or_alone(&url, "api", bucket_of(10.0)).await;
+    let wrong_login = open(format!("redis://:wrong@{}", redis.address())).await;
+    assert!(matches!(wrong_login, Err(Error::Login { .. })), "{wrong_login:?}");
+
+    redis.stop();
+    let early = [open(redis.url()).await.unwrap()];
+    assert_eq!(granted(&early, "alice", 20).await, 10);
+
+    redis.restart();
+    let deadline = Instant::now() + Duration::from_secs(30);
+    while redis.query::<Vec<String>>(&["KEYS", "*:key:*"]).is_empty() {
+        assert!(Instant::now() < deadline, "the server did not join");
+        sleep(Duration::from_millis(100)).await;
+        early[0].update("alice", false).await;
+    }
+    assert_eq!(granted(&[open(redis.url()).await.unwrap()], "alice", 20).await, 0);
 }
 
 #[tokio::test]

@@ -137,13 +137,18 @@ async fn members_keep_their_shares_while_redis_is_slow_emptied_or_read_only() {
 
 #[tokio::test]
 #[ignore = "needs redis-server or valkey-server"]
-async fn a_join_that_redis_breaks_off_fails_and_leaves_a_working_limiter() {
+async fn a_join_that_redis_breaks_off_fails_and_can_be_tried_again() {
     let redis = RedisServer::start();
     redis.query::<()>(&["ACL", "SETUSER", "default", "-zadd"]);
     let limiter = limiter();
     let joined = Fleet::named("api").heartbeat(HEARTBEAT).join(&limiter, &redis.url()).await;
     assert!(matches!(joined, Err(Error::Unavailable { .. })), "{joined:?}");
     assert!(has_share(&limiter, 1.0));
+
+    redis.query::<()>(&["ACL", "SETUSER", "default", "+zadd"]);
+    Fleet::named("api").heartbeat(HEARTBEAT).join(&limiter, &redis.url()).await.unwrap();
+    let _other = member(&redis).await;
+    eventually("it counts the other", || limiter.instance_count() == 2).await;
 }
 
 #[tokio::test]

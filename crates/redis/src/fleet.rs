@@ -67,11 +67,13 @@ impl Fleet {
     ///
     /// The limiter has its share after two round trips. This returns once the others have made room
     /// for it, usually within two heartbeats, so that the share outlasts a failure of Redis.
+    /// If the call is cancelled after its first round trip, the joining goes on.
     ///
     /// # Errors
     ///
     /// When a setting, the URL or the password is wrong, or Redis fails before the member holds its
-    /// share. The limiter then goes by its former instance count. Later failures of Redis are only logged.
+    /// share. The limiter then goes by its former instance count, and may try again. Later failures
+    /// of Redis are only logged.
     pub async fn join(&self, limiter: &Limiter, url: &str) -> Result<Membership, Error> {
         self.check_heartbeat()?;
         let seat = Seat::new(Link::new(url)?, Keys::new("fleet", &self.name)?, self.heartbeat);

@@ -76,12 +76,14 @@ impl Link {
         };
         let result = self.within(timeout, script.invoke_async(&mut connection)).await;
         // Whatever the error, the connection goes: after a failover it leads to a read-only replica.
-        if let Err(error) = &result
-            && matches!(self.replace(State::Down), State::Up(_))
-        {
+        Some(result.inspect_err(|error| self.go_down(error)))
+    }
+
+    /// Drops the connection, and warns once for each outage.
+    pub fn go_down(&self, error: &Error) {
+        if !matches!(self.replace(State::Down), State::Down) {
             tracing::warn!(%error, "going on without Redis until it is back");
         }
-        Some(result)
     }
 
     /// Runs a script without a runtime, for a process that is ending. It may be lost.

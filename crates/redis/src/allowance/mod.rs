@@ -75,7 +75,27 @@ impl Allowances {
     /// allowance until it is back.
     pub async fn in_redis(url: &str, name: &str, options: AllowanceOptions) -> Result<Self, Error> {
         options.validate()?;
-        Ok(Self::new(options, Some(Store::open(url, name).await?)))
+        let store = Store::new(url, name)?;
+        store.connect().await?;
+        Ok(Self::new(options, Some(store.keep_beating())))
+    }
+
+    /// As [`in_redis`](Self::in_redis), for a server that must start even if Redis cannot be used.
+    ///
+    /// It then logs a warning, and grants whole allowances by itself until Redis answers. So a wrong
+    /// host or port is only logged, while a malformed URL or a refused login is still an error.
+    pub async fn in_redis_or_alone(
+        url: &str,
+        name: &str,
+        options: AllowanceOptions,
+    ) -> Result<Self, Error> {
+        options.validate()?;
+        let store = Store::new(url, name)?;
+        match store.connect().await {
+            Err(error @ Error::Unavailable { .. }) => store.go_on_without_redis(&error),
+            connected => connected?,
+        }
+        Ok(Self::new(options, Some(store.keep_beating())))
     }
 
     fn new(options: AllowanceOptions, store: Option<Arc<Store>>) -> Self {

@@ -1,8 +1,8 @@
 //! The allowances that all servers share, in Redis.
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock, Weak};
-use std::time::Duration;
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, UNIX_EPOCH};
 
 use quotapace_core::Time;
 use quotapace_core::allowance::AllowanceOptions;
@@ -42,16 +42,38 @@ pub(super) enum Swap {
 }
 
 impl Store {
-    pub async fn open(url: &str, name: &str) -> Result<Arc<Self>, Error> {
-        let store = Arc::new(Self {
+    pub fn new(url: &str, name: &str) -> Result<Self, Error> {
+        // Until Redis has told the time, this machine's is the best guess.
+        let guess = Time::ZERO + UNIX_EPOCH.elapsed().unwrap_or_default();
+        Ok(Self {
             seat: Seat::new(Link::new(url)?, Keys::new("allowance", name)?, HEARTBEAT),
             started: Instant::now(),
-            origin: AtomicU64::new(0),
+            origin: AtomicU64::new(guess.as_nanos()),
             servers: AtomicU32::new(1),
+        })
+    }
+
+    pub async fn connect(&self) -> Result<(), Error> {
+        self.beat(CONNECT_TIMEOUT).await
+    }
+
+    pub fn go_on_without_redis(&self, error: &Error) {
+        self.seat.link.go_down(error);
+    }
+
+    /// Starts the heartbeats, which end when the result is dropped.
+    pub fn keep_beating(self) -> Arc<Self> {
+        let store = Arc::new(self);
+        let weak = Arc::downgrade(&store);
+        tokio::spawn(async move {
+            loop {
+                tokio::time::sleep(HEARTBEAT).await;
+                let Some(store) = weak.upgrade() else { return };
+                // The link has logged a failure, and the next heartbeat tries again.
+                let _ = store.beat(TIMEOUT).await;
+            }
         });
-        store.beat(CONNECT_TIMEOUT).await?;
-        tokio::spawn(keep_beating(Arc::downgrade(&store)));
-        Ok(store)
+        store
     }
 
     /// The time on Redis's clock.
@@ -102,14 +124,5 @@ impl Store {
         let known = if reply.remembered { 0 } else { self.servers() };
         self.servers.store(known.max(reply.others.members() + 1), Ordering::Relaxed);
         Ok(())
-    }
-}
-
-async fn keep_beating(store: Weak<Store>) {
-    loop {
-        tokio::time::sleep(HEARTBEAT).await;
-        let Some(store) = store.upgrade() else { return };
-        // The link has logged a failure, and the next heartbeat tries again.
-        let _ = store.beat(TIMEOUT).await;
     }
 }
