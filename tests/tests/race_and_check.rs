@@ -46,6 +46,7 @@ fn a_bad_part_of_a_link_is_a_warning_and_a_bad_flag_an_error() {
     assert!(finished.success && finished.stderr.contains("from 1 to 200"), "{}", finished.stderr);
     assert_eq!(finished.stdout, run(&["race", "--quota", "1800", "--json"]).stdout);
     refused(&["race", "--quota", "-5"], &["quota", "-5", "from 1 to"]);
+    refused(&["race", "--length", "604800", "--seeds", "1000"], &["seeds", "at most 20"]);
     refused(&["race", "--story", "nope"], &["nope", "neighbor"]);
     refused(&["race", "--demand", "1e9"], &["demand", "at most 50,000"]);
     refused(&["race", "--link", "http://127.0.0.1/"], &["#sim?"]);

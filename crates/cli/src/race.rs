@@ -1,5 +1,7 @@
 use std::path::PathBuf;
 
+use anyhow::ensure;
+use quotapace_sim::scenario::MAX_REQUESTS;
 use quotapace_sim::{Entrant, Race, Results, Scenario, Spread, table};
 use rayon::prelude::*;
 use serde_json::json;
@@ -31,6 +33,12 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let setup = args.setup.setup()?;
     let scenario = &setup.scenario;
+    let most_seeds = (MAX_REQUESTS / scenario.work()) as u32;
+    ensure!(
+        args.seeds <= most_seeds,
+        "seeds is {}, but must be at most {most_seeds} for a race of this size",
+        args.seeds
+    );
     let mut entrants = setup.entrants();
     if args.setup.settings.is_some() && !entrants.iter().any(|entrant| entrant.yours) {
         entrants.push(Entrant::yours(setup.limiter_options()));

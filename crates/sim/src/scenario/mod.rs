@@ -157,13 +157,20 @@ impl Scenario {
     }
 
     /// At most about this many new requests in a race.
-    pub(crate) fn requests(&self) -> f64 {
+    fn requests(&self) -> f64 {
         let at_peak = self.peak_requests_per_sec() * f64::from(self.length());
         at_peak.min(match (&self.trace, self.backlog) {
             (Some(trace), _) => trace.requests() as f64 * Timeline::of(self).peak_demand_factor(),
             (None, Some(units)) => units as f64 / self.costs.mean(),
             (None, None) => at_peak,
         })
+    }
+
+    /// What a race takes, counted in requests. An idle second takes about as long as one, and a
+    /// fleet's heartbeats a few each.
+    pub fn work(&self) -> f64 {
+        let heartbeats = self.fleet.sharing().map_or(0, |_| 4 * self.instances);
+        self.requests() + f64::from(self.length()) * f64::from(1 + heartbeats)
     }
 
     /// Refuses more work than the simulator takes on. [`Param::set`] checks single values.
@@ -188,11 +195,15 @@ impl Scenario {
                 allowed: format!("at most {}", grouped(MAX_REQUESTS_PER_SEC)),
             });
         }
-        let requests = self.requests();
+        let requests = self.work();
         if requests > MAX_REQUESTS {
             return Err(OptionError {
                 key: "length".into(),
-                value: format!("{} s, or up to {} requests", self.length(), grouped(requests)),
+                value: format!(
+                    "{} s, or the work of {} requests",
+                    self.length(),
+                    grouped(requests)
+                ),
                 allowed: format!("short enough for {} requests", grouped(MAX_REQUESTS)),
             });
         }

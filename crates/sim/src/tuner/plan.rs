@@ -33,10 +33,7 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn new(scenario: &Scenario, goal: &Goal) -> Result<Self, OptionError> {
-        // An idle second takes about as long as a request, and a fleet's heartbeats a few each.
-        let heartbeats = scenario.fleet.sharing().map_or(0, |_| 4 * scenario.instances);
-        let requests =
-            scenario.requests() + f64::from(scenario.length()) * f64::from(1 + heartbeats);
+        let requests = scenario.work();
         if requests > MAX_REQUESTS {
             return Err(OptionError {
                 key: "length".into(),
