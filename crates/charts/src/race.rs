@@ -43,6 +43,14 @@ pub fn draw<B: DrawingBackend>(sheet: &Sheet<B>, race: &Race, until: f64) -> Dra
     strip(0).draw_times(sheet, height(race) - AXIS_HEIGHT / 2.0)
 }
 
+/// Says how to read the chart, along the bottom of a sheet that has no legend beside it.
+pub fn draw_caption<B: DrawingBackend>(sheet: &Sheet<B>) -> Drawn<(), B> {
+    let (width, height) = sheet.size();
+    let text =
+        "Units a minute. Line: rate. Area: accepted. Dashed: the hidden quota. Red: throttles.";
+    sheet.note(text, (width / 2.0, height - AXIS_HEIGHT / 2.0), HPos::Center)
+}
+
 fn draw_lane<B: DrawingBackend>(
     sheet: &Sheet<B>,
     plot: &Plot,

@@ -2,6 +2,7 @@
 
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
+use quotapace_core::ControllerKind;
 use quotapace_sim::Mode;
 use quotapace_sim::tuner::{Candidate, Outcome};
 
@@ -20,6 +21,13 @@ pub fn draw<B: DrawingBackend>(sheet: &Sheet<B>, outcome: &Outcome) -> Drawn<(),
     let plot = plot_for(sheet.size(), outcome);
     let at = |candidate: &Candidate| plot.at(tenfolds(candidate), candidate.score.throughput);
     draw_axes(sheet, &plot)?;
+    for (row, mode) in
+        ControllerKind::ALL.iter().rev().map(|&kind| Mode::Adaptive(kind)).enumerate()
+    {
+        let (x, y) = (plot.right - 70.0, plot.bottom - 14.0 - 17.0 * row as f64);
+        sheet.dot((x, y), 4.0, palette.mode(mode).into())?;
+        sheet.note(mode.title(), (x + 10.0, y), HPos::Left)?;
+    }
 
     let mut front: Vec<Point> = Vec::new();
     for point in candidates.iter().filter(|candidate| candidate.best_trade_off).map(at) {

@@ -9,12 +9,16 @@ use quotapace_sim::Race;
 use quotapace_sim::tuner::Outcome;
 
 const WIDTH: u32 = 1100;
+const CAPTION_HEIGHT: u32 = 26;
 const TRADE_OFF_HEIGHT: u32 = 560;
 /// plotters' SVG backend divides every font size by this.
 const SVG_FONT_SHRINK: f64 = 1.24;
 
 pub fn write_race(path: &Path, finished: &Race) -> anyhow::Result<()> {
-    write(path, race::height(finished) as u32, |sheet| race::draw(sheet, finished, f64::INFINITY))
+    write(path, race::height(finished) as u32 + CAPTION_HEIGHT, |sheet| {
+        race::draw(sheet, finished, f64::INFINITY)?;
+        race::draw_caption(sheet)
+    })
 }
 
 pub fn write_trade_offs(path: &Path, outcome: &Outcome) -> anyhow::Result<()> {
