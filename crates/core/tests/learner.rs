@@ -74,6 +74,18 @@ fn an_idle_hour_does_not_raise_the_rate() {
 }
 
 #[test]
+fn an_idle_hour_does_not_make_the_probe_bold() {
+    let [busy, rested] = [260..270, 3860..3863].map(|later| {
+        let mut limiter = busy_learner();
+        limiter.report(at(200.0), at(200.0), 1, &Feedback::throttled(secs(1)));
+        offer(&mut limiter, 200..260, 300);
+        offer(&mut limiter, later, 300);
+        limiter.rate()
+    });
+    assert!(rested < busy, "{rested} against {busy}");
+}
+
+#[test]
 fn a_throttle_measures_the_window_that_ends_with_the_pause() {
     let mut limiter = busy_learner();
     limiter.report(at(200.0), at(200.0), 1, &Feedback::throttled(secs(24)));

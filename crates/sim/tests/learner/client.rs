@@ -1,6 +1,7 @@
-//! One Learner with endless work, whose answers a test can tamper with.
+//! One Learner with as much work as it can send, whose answers a test can tamper with.
 
 use std::collections::VecDeque;
+use std::mem::take;
 use std::time::Duration;
 
 use quotapace_core::{ControllerKind, Feedback, LimiterCore, Options, Outcome, Rule, Time};
@@ -8,7 +9,6 @@ use quotapace_sim::Scenario;
 use quotapace_sim::api::{Api, ApiKind, ApiModel};
 
 pub const QUOTA: f64 = 3000.0;
-const LATENCY: Duration = Duration::from_millis(200);
 const STEP_NANOS: u64 = 10_000_000;
 const MINUTES: u64 = 15;
 
@@ -21,8 +21,23 @@ pub struct Run {
     pub last_measurement: Option<Rule>,
 }
 
-/// `scale` is how many of the caller's units make one of the server's.
-pub fn run(kind: ApiKind, window: f64, scale: u32, mut tamper: impl FnMut(&mut Feedback)) -> Run {
+#[derive(Clone, Copy)]
+pub struct Work {
+    /// How many of the caller's units make one of the server's.
+    pub scale: u32,
+    /// How many times its real cost a request reserves, until it is settled.
+    pub overestimate: u32,
+    pub latency: Duration,
+    /// Until then, there is only one request every 20 s.
+    pub busy_from: Time,
+}
+
+pub const STEADY: Work =
+    Work { scale: 1, overestimate: 1, latency: Duration::from_millis(200), busy_from: Time::ZERO };
+
+pub fn run(kind: ApiKind, window: f64, work: Work, mut tamper: impl FnMut(&mut Feedback)) -> Run {
+    let Work { scale, latency, busy_from, .. } = work;
+    let reserved = scale * work.overestimate;
     let model = ApiModel { kind, window, headers: true, ..ApiModel::default() };
     let mut api = Api::new(&Scenario { api: model, quota: QUOTA, ..Scenario::default() });
     let options = Options {
@@ -36,14 +51,18 @@ pub fn run(kind: ApiKind, window: f64, scale: u32, mut tamper: impl FnMut(&mut F
     let mut run = Run { used: 0.0, throttles: 0, estimate: None, last_measurement: None };
     let mut in_flight = VecDeque::new();
     for now in (0..MINUTES * 6000).map(|step| Time::from_nanos(step * STEP_NANOS)) {
-        while let Some((sent_at, feedback)) = in_flight.pop_front_if(|(at, _)| *at + LATENCY <= now)
+        while let Some((sent_at, feedback)) = in_flight.pop_front_if(|(at, _)| *at + latency <= now)
         {
+            if reserved != scale {
+                limiter.settle(now, reserved, scale);
+            }
             let rule = limiter.report(now, sent_at, scale, &feedback).rule;
             if matches!(rule, Rule::Measured { .. }) {
                 run.last_measurement = Some(rule);
             }
         }
-        while limiter.try_acquire(now, scale) {
+        let mut is_due = now.as_nanos() % 20_000_000_000 == 0;
+        while (now >= busy_from || take(&mut is_due)) && limiter.try_acquire(now, reserved) {
             let answer = api.call(now, 1);
             let mut feedback = api.feedback(answer);
             match feedback.outcome {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use quotapace_core::{Counting, Rule};
 use quotapace_sim::api::ApiKind;
 
-use crate::client::{QUOTA, run};
+use crate::client::{QUOTA, STEADY, run};
 
 #[test]
 fn it_works_out_the_window_and_the_quota() {
@@ -13,7 +13,7 @@ fn it_works_out_the_window_and_the_quota() {
     for ((kind, counting), window_secs) in
         windows.into_iter().flat_map(|w| [30, 60, 120].map(|s| (w, s)))
     {
-        let run = run(kind, window_secs.into(), 1, |feedback| feedback.quota = None);
+        let run = run(kind, window_secs.into(), STEADY, |feedback| feedback.quota = None);
         assert_eq!(run.last_measurement, Some(Rule::Measured { counting, window_secs }));
         assert!((run.estimate.unwrap() / QUOTA - 1.0).abs() < 0.02, "{run:?}");
     }
@@ -23,7 +23,7 @@ fn it_works_out_the_window_and_the_quota() {
 fn it_finds_the_rate_when_retry_after_is_missing_zero_or_always_a_second() {
     for &(kind, ..) in ApiKind::CHOICES {
         for retry_after in [None, Some(Duration::ZERO), Some(Duration::from_secs(1))] {
-            let run = run(kind, 60.0, 1, |feedback| {
+            let run = run(kind, 60.0, STEADY, |feedback| {
                 feedback.quota = None;
                 feedback.retry_after = retry_after;
             });

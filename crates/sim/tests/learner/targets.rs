@@ -1,7 +1,7 @@
 //! What the Learner promises, on seeds that it was neither tuned nor reported on.
 
 use quotapace_core::ControllerKind::{Aimd, Learner};
-use quotapace_sim::api::ApiModel;
+use quotapace_sim::api::{ApiKind, ApiModel};
 use quotapace_sim::suite::{self, Hardship, Rivals, Score, Trial};
 use quotapace_sim::{Entrant, Race, Results, Scenario, link};
 
@@ -44,6 +44,14 @@ fn no_hardship_makes_it_worse_than_aimd_on_both_counts() {
         let is_worse = learner.unused > aimd.unused && learner.throttled > aimd.throttled;
         assert!(!is_worse, "{hardship:?}, {api:?}: {learner:?} against {aimd:?}");
     }
+}
+
+#[test]
+fn headers_of_a_short_fixed_window_bring_a_fast_fleet_fewer_throttles_than_aimd() {
+    let api = ApiModel { kind: ApiKind::Fixed, window: 5.0, ..ApiModel::default() };
+    let trial = Trial::scaled(api, 8, 40_000.0).with_headers();
+    let [aimd, learner] = [Aimd, Learner].map(|controller| trial.score(controller, &SEEDS[..1]));
+    assert!(learner.throttled < aimd.throttled, "{learner:?} against {aimd:?}");
 }
 
 #[test]

@@ -39,11 +39,15 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 3600);
 const LONGEST_WINDOW: f64 = 3600.0;
 /// The least time between two changes of pace that successes bring.
 const TICK: f64 = 1.0;
+/// A silence of more than this many requests, or ticks, means that the client had no work.
+const LONGEST_GAP: f64 = 5.0;
 /// The part of a window's allowance that may be sent at once.
 const BURST: f64 = 0.1;
 /// The burst until answers come, in seconds. A backlog would send a full bucket at once, and the
 /// throttle that this brings on a short window says little about the quota.
 const FIRST_BURST: f64 = 2.0;
+/// How many refunds of an overestimated cost the bucket has room for, whatever the window.
+const REFUNDS_HELD: f64 = 4.0;
 /// The weight of the newest request in the usual cost.
 const NEWEST_COST: f64 = 0.05;
 
@@ -73,6 +77,8 @@ pub(crate) struct Learner {
     estimate: Option<f64>,
     burst_secs: f64,
     usual_cost: Option<f64>,
+    /// It fades with each answer, so that one large refund does not widen the burst for good.
+    last_refund: f64,
     ticked_at: f64,
     /// The end of the last pause.
     resumes_at: f64,
@@ -91,6 +97,7 @@ impl Learner {
             estimate: None,
             burst_secs: FIRST_BURST,
             usual_cost: None,
+            last_refund: 0.0,
             ticked_at: now.as_secs_f64(),
             resumes_at: 0.0,
         }
@@ -103,7 +110,8 @@ impl Learner {
 
     /// The most unused time that the bucket may save up.
     pub fn burst_secs(&self) -> f64 {
-        self.burst_secs
+        // A refund that overflows the bucket is lost.
+        self.burst_secs.max(REFUNDS_HELD * self.last_refund / self.probe.pace)
     }
 
     /// Goes on as if its share had always been `factor` times what it was.
@@ -126,6 +134,9 @@ impl Learner {
 
     pub fn record(&mut self, now: Time, units: f64) {
         self.history.add(now.as_secs_f64(), units);
+        if units < 0.0 {
+            self.last_refund = -units;
+        }
     }
 
     #[inline(never)]
@@ -133,6 +144,7 @@ impl Learner {
         let (sent_at, cost) = (report.sent_at.as_secs_f64(), f64::from(report.cost));
         let usual_cost = self.usual_cost.get_or_insert(cost);
         *usual_cost += NEWEST_COST * (cost - *usual_cost);
+        self.last_refund *= 1.0 - NEWEST_COST;
         let feedback = report.feedback;
         let is_accepted = feedback.outcome == Outcome::Accepted;
         let spent_for = (feedback.quota.as_ref())
@@ -157,6 +169,11 @@ impl Learner {
             }
             Outcome::Exhausted | Outcome::Ignored => Decision::hold(report.rate),
         }
+    }
+
+    /// The most seconds between two requests of a busy client.
+    fn longest_gap(&self, setting: Setting) -> f64 {
+        LONGEST_GAP * (setting.cost / self.probe.pace).max(TICK)
     }
 
     fn setting(&self, report: &Report) -> Setting {

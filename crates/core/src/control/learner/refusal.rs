@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::measure::{Findings, Throttle};
 use super::spell::News;
-use super::{BURST, Learner, Setting, TICK, told};
+use super::{BURST, Learner, Setting, told};
 use crate::control::{Decision, Report};
 use crate::{Outcome, Pause, QuotaHint, Rule};
 
@@ -13,7 +13,7 @@ impl Learner {
     pub(super) fn on_refusal(&mut self, report: &Report, asked: Option<Duration>) -> Decision {
         let (now, sent_at) = (report.now.as_secs_f64(), report.sent_at.as_secs_f64());
         let setting = self.setting(report);
-        let lapses_at = self.resumes_at + 5.0 * (setting.cost / self.probe.pace).max(TICK);
+        let lapses_at = self.resumes_at + self.longest_gap(setting);
         let news = self.spell.on_refusal(now, sent_at, lapses_at);
         self.is_measured &= news != News::Begins;
         let is_throttle = report.feedback.outcome == Outcome::Throttled;

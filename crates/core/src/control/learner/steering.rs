@@ -15,6 +15,8 @@ const MOST_WARY: f64 = 0.4;
 const BRAKING: f64 = 3.0;
 /// The requests by which a measured inflow may fall short of the true one.
 const INFLOW_SLACK: f64 = 1.0;
+/// Uneven sending can fit this many times the configured share into one window's length.
+const UNEVEN: f64 = 1.75;
 
 /// What the headers call for.
 pub(super) struct Course {
@@ -32,10 +34,13 @@ pub(super) fn steer(level: &Level, history: &History, pace: f64, setting: Settin
     let (age, used) = (stretch.trough_at - history.start(), 1.0 - stretch.trough);
     let sent = history.units(stretch.trough_at - window, stretch.trough_at);
     let before_start = (window - age).max(0.0);
+    let projected = sent + before_start * if age > 1.0 { sent / age } else { pace };
     let own = Own {
         sent,
         counted: history.units(level.at + level.dry_for.unwrap_or(0.0) - window, level.at),
-        projected: sent + before_start * if age > 1.0 { sent / age } else { pace },
+        // A client with little work has sent little, but that says nothing about its part.
+        projected: projected.max(setting.initial_pace * window),
+        is_dry: level.dry_for.is_some(),
     };
     let (part, due) = own.worth_of_limit(level.limit / setting.instances, used, setting.cost);
 
@@ -64,6 +69,8 @@ struct Own {
     counted: f64,
     /// In a whole window, if it had been running for that long.
     projected: f64,
+    /// Whether no room is added before the reset.
+    is_dry: bool,
 }
 
 impl Own {
@@ -72,7 +79,17 @@ impl Own {
     /// Both are the `configured` share, unless the server counts something else or the instance
     /// count is wrong. Then what was sent is out of proportion to the part that is `used`.
     fn worth_of_limit(&self, configured: f64, used: f64, cost: f64) -> (f64, f64) {
-        let least = self.sent.max(self.counted / (used + 0.05));
+        // Counts are too coarse to divide by while little is used.
+        let implied = self.counted / (used + 0.05);
+        let least = if self.sent > UNEVEN * configured {
+            self.sent.max(implied)
+        } else if self.is_dry {
+            // The last window's sending may span two of the server's.
+            implied
+        } else {
+            // A bucket that has refilled shows little use, however much was sent.
+            self.sent.max(implied.min(configured))
+        };
         if configured > 8.0 * self.projected.max((self.counted + cost) / used) {
             let part = least.max(self.projected).max(cost);
             return (part, part);

@@ -21,13 +21,14 @@ impl Learner {
         if now - self.ticked_at < TICK || now < self.resumes_at {
             return Decision::hold(report.rate);
         }
-        let secs = now - self.ticked_at.max(self.resumes_at);
+        let setting = self.setting(report);
+        // Idle time says nothing about the quota, so it must not use up the probe's patience.
+        let secs = (now - self.ticked_at.max(self.resumes_at)).min(self.longest_gap(setting));
         self.ticked_at = now;
         if self.estimate.is_none() {
             // Nothing speaks against the configured burst.
             self.burst_secs = f64::INFINITY;
         }
-        let setting = self.setting(report);
         let turn = if report.waited { self.probe.advance(secs, setting) } else { None };
         let ceiling = self.steer(report, setting);
         self.is_steering = ceiling.is_some();
