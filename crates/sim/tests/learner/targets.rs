@@ -77,6 +77,13 @@ fn it_seldom_probes_where_a_breach_brings_a_penalty() {
 }
 
 #[test]
+fn headers_make_up_for_too_high_an_instance_count() {
+    let world = "mode=learner&story=free&api=fixed&headers=1&n=2&configured=3";
+    let results = Results::median(&runs(world));
+    assert!(results.unused <= 0.035, "{results:?}");
+}
+
+#[test]
 fn it_follows_shares_that_a_fleet_moves_with_demand() {
     let unused = |fleet| {
         let world = "mode=learner&story=free&n=8&hot=0.8&q=3000&d=500";

@@ -17,6 +17,8 @@ const BRAKING: f64 = 3.0;
 const INFLOW_SLACK: f64 = 1.0;
 /// Uneven sending can fit this many times the configured share into one window's length.
 const UNEVEN: f64 = 1.75;
+/// A fixed window of fewer seconds is always filled unevenly, since its reset is rounded.
+const SHORT_WINDOW: f64 = 10.0;
 
 /// What the headers call for.
 pub(super) struct Course {
@@ -40,9 +42,8 @@ pub(super) fn steer(level: &Level, history: &History, pace: f64, setting: Settin
         counted: history.units(level.at + level.dry_for.unwrap_or(0.0) - window, level.at),
         // A client with little work has sent little, but that says nothing about its part.
         projected: projected.max(setting.initial_pace * window),
-        is_dry: level.dry_for.is_some(),
     };
-    let (part, due) = own.worth_of_limit(level.limit / setting.instances, used, setting.cost);
+    let (part, due) = own.worth_of_limit(level, setting);
 
     // A newcomer inherits its part of what was sent before it started.
     let held = sent + (part * used - sent).clamp(0.0, part * before_start / window);
@@ -69,8 +70,6 @@ struct Own {
     counted: f64,
     /// In a whole window, if it had been running for that long.
     projected: f64,
-    /// Whether no room is added before the reset.
-    is_dry: bool,
 }
 
 impl Own {
@@ -78,17 +77,18 @@ impl Own {
     ///
     /// Both are the `configured` share, unless the server counts something else or the instance
     /// count is wrong. Then what was sent is out of proportion to the part that is `used`.
-    fn worth_of_limit(&self, configured: f64, used: f64, cost: f64) -> (f64, f64) {
+    fn worth_of_limit(&self, level: &Level, setting: Setting) -> (f64, f64) {
+        let (configured, cost) = (level.limit / setting.instances, setting.cost);
+        let used = 1.0 - level.stretch.trough;
         // Counts are too coarse to divide by while little is used.
         let implied = self.counted / (used + 0.05);
-        let least = if self.sent > UNEVEN * configured {
-            self.sent.max(implied)
-        } else if self.is_dry {
-            // The last window's sending may span two of the server's.
-            implied
-        } else {
+        let may_fit = self.sent <= UNEVEN * configured;
+        let least = match level.dry_for {
+            // What was sent in the last window's length spans two of the server's.
+            Some(_) if may_fit && level.window < SHORT_WINDOW => implied,
             // A bucket that has refilled shows little use, however much was sent.
-            self.sent.max(implied.min(configured))
+            None if may_fit => self.sent.max(implied.min(configured)),
+            _ => self.sent.max(implied),
         };
         if configured > 8.0 * self.projected.max((self.counted + cost) / used) {
             let part = least.max(self.projected).max(cost);
