@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use quotapace_charts::live::{self, Spot};
-use web_sys::{Event, KeyboardEvent, MouseEvent};
+use web_sys::{Event, KeyboardEvent, PointerEvent};
 
 use crate::browser::{Canvas, El, Inbox, Look};
 use crate::state::{LiveState, Msg};
@@ -31,7 +31,7 @@ impl DrawnMarks {
         (std::mem::replace(&mut self.selected, id) != id).then_some(Msg::SelectMark(id))
     }
 
-    fn point_at(&mut self, event: &MouseEvent) -> Option<Msg> {
+    fn point_at(&mut self, event: &PointerEvent) -> Option<Msg> {
         let point = (event.offset_x().into(), event.offset_y().into());
         let near = self.spots.iter().filter(|spot| spot.distance(point) <= REACH);
         let nearest = near.min_by(|a, b| a.distance(point).total_cmp(&b.distance(point)));
@@ -62,11 +62,13 @@ impl LiveChart {
             let marks = marks.clone();
             canvas.on(kind, inbox, move |event| marks.borrow_mut().point_at(&event));
         }
-        // Not `pointerleave`, which a finger sends as soon as it lifts.
-        for kind in ["mouseleave", "blur"] {
-            let marks = marks.clone();
-            canvas.on(kind, inbox, move |_: Event| marks.borrow_mut().select(None));
-        }
+        let left = marks.clone();
+        canvas.on("pointerleave", inbox, move |event: PointerEvent| {
+            // A finger leaves as soon as it lifts.
+            (event.pointer_type() != "touch").then(|| left.borrow_mut().select(None))?
+        });
+        let blurred = marks.clone();
+        canvas.on("blur", inbox, move |_: Event| blurred.borrow_mut().select(None));
         let pressed = marks.clone();
         canvas.on("keydown", inbox, move |event| pressed.borrow_mut().press(&event));
         Self {
