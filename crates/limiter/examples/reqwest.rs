@@ -15,7 +15,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         .with(LimiterMiddleware::new(limiter.clone()))
         .build();
 
-    for _ in 0..300 {
+    for _ in 0..600 {
         let response = client.get(&url).send().await?;
         println!("{} at {:.0} units a minute", response.status(), limiter.rate());
     }
