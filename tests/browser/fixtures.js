@@ -93,7 +93,8 @@ class App {
   }
 
   async runLiveTo(second) {
-    await this.live.getByLabel("64×").check();
+    // Slower for a short run, so that a late Pause does not lose its start off the chart.
+    await this.live.getByLabel(second < 100 ? "16×" : "64×").check();
     await expect
       .poll(() => this.liveSecond(), { intervals: [50], timeout: 60_000 })
       .toBeGreaterThan(second);
