@@ -34,7 +34,7 @@ pub fn draw<B: DrawingBackend>(sheet: &Sheet<B>, race: &Race, until: f64) -> Dra
     };
     for (index, (entrant, samples)) in race.lanes().enumerate() {
         let plot = strip(index);
-        let shown = &samples[..samples.partition_point(|sample| f64::from(sample.second) <= until)];
+        let shown = Sample::until(samples, until);
         plot.draw_levels(sheet, [0.0, highest])?;
         draw_lane(sheet, &plot, entrant, shown)?;
         let quota: Vec<_> = limits.iter().map(|&(secs, limit)| plot.at(secs, limit)).collect();

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use anyhow::bail;
 use indicatif::{ProgressBar, ProgressStyle};
 use quotapace_core::Options;
-use quotapace_core::options::FIELDS;
+use quotapace_core::options::Field;
 use quotapace_core::options::text::quoted;
 use quotapace_sim::tuner::{Goal, Outcome, Score, Tuner, Verdict};
 use quotapace_sim::{Scenario, link};
@@ -137,10 +137,9 @@ fn as_tables(Outcome { sentence, pick, defaults, .. }: &Outcome) -> String {
         .map(|(name, lane)| [name.to_owned()].into_iter().chain(lane.score.texts()).collect());
     let mut text = format!("{sentence}\n\n{}", output::table(header.collect(), rows));
     if pick.options != defaults.options {
-        let changes = FIELDS.iter().filter_map(|field| {
+        let changes = Field::differing(pick.options, defaults.options).map(|field| {
             let (value, default) = (field.get(&pick.options), field.get(&defaults.options));
-            (value != default)
-                .then(|| vec![field.key.into(), value.with_unit(), default.with_unit()])
+            vec![field.key.into(), value.with_unit(), default.with_unit()]
         });
         text += &format!("\n\n{}", output::table(vec!["Option", "Value", "Instead of"], changes));
     }

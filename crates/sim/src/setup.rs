@@ -69,7 +69,7 @@ impl Setup {
         param.set(&mut self.scenario, text)?;
         let base = self.scenario.base_options();
         if base != old_base {
-            for field in FIELDS.iter().filter(|field| field.get(&base) != field.get(&old_base)) {
+            for field in Field::differing(base, old_base) {
                 field.set(&mut self.options, &field.get(&base).to_string())?;
             }
             if self.options.validate().is_err() {

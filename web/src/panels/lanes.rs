@@ -1,5 +1,6 @@
 //! The race as bars.
 
+use quotapace_sim::Sample;
 use quotapace_sim::figures::{clock, compact, grouped, percent};
 
 use crate::browser::El;
@@ -30,10 +31,7 @@ impl Lanes {
         });
 
         for (index, (row, (entrant, samples))) in self.rows.iter().zip(lanes).enumerate() {
-            let at = |secs: f64| {
-                let passed = samples.partition_point(|sample| f64::from(sample.second) <= secs);
-                samples[..passed].last().copied().unwrap_or_default()
-            };
+            let at = |secs| Sample::until(samples, secs).last().copied().unwrap_or_default();
             let (now, end) = (at(replay.unwrap_or(f64::INFINITY)), at(f64::INFINITY));
             let results = &finished.results[index];
             let used = (1.0 - results.unused) * now.accepted_units as f64

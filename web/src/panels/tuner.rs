@@ -1,7 +1,7 @@
 //! The tuner's goal, progress and outcome.
 
 use quotapace_charts::trade_off;
-use quotapace_core::options::FIELDS;
+use quotapace_core::options::Field;
 use quotapace_sim::Mode;
 use quotapace_sim::tuner::{Outcome, Score};
 use web_sys::Event;
@@ -73,9 +73,7 @@ impl TunerPanel {
                 row.add_text("td", &text);
             }
         }
-        let changes =
-            FIELDS.iter().filter(|field| field.get(&pick.options) != field.get(&defaults.options));
-        let lines: Vec<_> = changes
+        let lines: Vec<_> = Field::differing(pick.options, defaults.options)
             .map(|field| format!("{} = {}", field.key, field.get(&pick.options).with_unit()))
             .collect();
         self.root.find("#tuned-changes").set_lines(&lines);

@@ -59,10 +59,6 @@ pub fn text_of_rows(rows: &[Row]) -> String {
     rows.iter().map(Row::text).collect::<Vec<_>>().join(",")
 }
 
-pub fn text<'a>(events: impl Iterator<Item = &'a Event>) -> String {
-    events.map(Event::to_string).collect::<Vec<_>>().join(",")
-}
-
 /// `text` with one more event, a little after the last.
 pub fn with_another(text: &str) -> String {
     let mut rows = rows(text);
@@ -74,7 +70,7 @@ pub fn with_another(text: &str) -> String {
 /// Turns the built-in story's events into the user's, where they can be moved and removed.
 pub fn own_story(setup: &mut Setup) -> Result<(), OptionError> {
     let scenario = &mut setup.scenario;
-    let events = text(scenario.story.events().iter().chain(&scenario.events));
+    let events = Event::list(scenario.story.events().iter().chain(&scenario.events));
     scenario.length = Some(scenario.length()).filter(|&secs| secs != Story::Free.length());
     scenario.story = Story::Free;
     form::set(setup, "events", &events)

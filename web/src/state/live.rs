@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use quotapace_core::OptionError;
 use quotapace_sim::live::Live;
-use quotapace_sim::scenario::{Amount, Change};
+use quotapace_sim::scenario::{Amount, Change, Event};
 use quotapace_sim::{Scenario, Setup};
 
-use super::{events, form};
+use super::form;
 
 pub const SPEEDS: [u32; 4] = [1, 4, 16, 64];
 const QUOTA_DROP_SECS: u32 = 60;
@@ -63,7 +63,7 @@ impl LiveState {
         if last + AFTERMATH_SECS > setup.scenario.length() {
             form::set(setup, "length", &(last + AFTERMATH_SECS).to_string())?;
         }
-        form::set(setup, "events", &events::text(self.origin.events.iter().chain(changes)))
+        form::set(setup, "events", &Event::list(self.origin.events.iter().chain(changes)))
     }
 
     /// When the simulation cannot keep up it runs slower, and builds up no debt.

@@ -88,6 +88,11 @@ impl Field {
             .map_or(&FIELDS[0], |(field, _)| field)
     }
 
+    /// The options in which `a` and `b` differ.
+    pub fn differing(a: Options, b: Options) -> impl Iterator<Item = &'static Self> {
+        FIELDS.iter().filter(move |field| field.get(&a) != field.get(&b))
+    }
+
     /// This option's value in `options`.
     pub fn get(&self, options: &Options) -> Value {
         match (self.slot)(&mut { *options }) {

@@ -11,7 +11,7 @@ pub use lessons::Lesson;
 pub use marks::{Mark, MarkKind, MarkShape};
 
 use crate::lane::Lane;
-use crate::scenario::{Change, Conditions, Event, Timeline};
+use crate::scenario::{Change, Conditions, Event};
 use crate::world::World;
 use crate::{Entrant, Setup};
 use marks::Marks;
@@ -151,11 +151,6 @@ impl Live {
     /// The state of the world now.
     pub fn conditions(&self) -> &Conditions {
         &self.world.conditions
-    }
-
-    /// Everything that has happened and will.
-    pub fn timeline(&self) -> &Timeline {
-        self.world.timeline()
     }
 
     /// The last [`HISTORY_SECS`] seconds, oldest first.

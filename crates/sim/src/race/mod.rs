@@ -31,12 +31,17 @@ pub struct Sample {
     pub sent_units: u64,
     /// Units that the API accepted.
     pub accepted_units: u64,
-    /// Units that the API would have accepted and that there was demand for.
-    pub available_units: f64,
     /// Answers 429 and 503.
     pub throttled: u64,
     /// Requests that were rejected or gave up.
     pub lost: u64,
+}
+
+impl Sample {
+    /// Those of a lane's `samples` that were taken by the second `secs`.
+    pub fn until(samples: &[Self], secs: f64) -> &[Self] {
+        &samples[..samples.partition_point(|sample| f64::from(sample.second) <= secs)]
+    }
 }
 
 impl Race {

@@ -48,7 +48,6 @@ impl Runner {
             rate: self.lane.rate(),
             sent_units: tally.sent_units,
             accepted_units: tally.accepted_units,
-            available_units: world.available_units,
             throttled: tally.throttled,
             lost: tally.lost(),
         });

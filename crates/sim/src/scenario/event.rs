@@ -43,6 +43,11 @@ pub enum Amount {
 }
 
 impl Event {
+    /// Several events as the `events` parameter spells them.
+    pub fn list<'a>(events: impl IntoIterator<Item = &'a Self>) -> String {
+        events.into_iter().map(Self::to_string).collect::<Vec<_>>().join(",")
+    }
+
     /// The second at which it is over.
     pub fn end(&self) -> Option<u32> {
         self.lasts.map(|lasts| self.at.saturating_add(lasts))

@@ -6,7 +6,7 @@ use quotapace_core::OptionError;
 use quotapace_core::options::text;
 
 use super::{
-    Coordination, MAX_EVENTS, MAX_INSTANCES, MAX_LENGTH, MAX_RATE, Preset, Scenario, Story,
+    Coordination, Event, MAX_EVENTS, MAX_INSTANCES, MAX_LENGTH, MAX_RATE, Preset, Scenario, Story,
 };
 use crate::api::{ApiKind, MAX_WINDOW};
 use crate::figures::grouped;
@@ -235,7 +235,7 @@ pub static PARAMS: &[Param] = &[
         label: "Events",
         help: "Events on top of the story's, as in 300:quota:x0.5:60,400:instances:4,500:outage:30.",
         input: Input::Text("at:what:amount[:lasts],…"),
-        get: |s| s.events.iter().map(ToString::to_string).collect::<Vec<_>>().join(","),
+        get: |s| Event::list(&s.events),
         set: |s, t| {
             if t.split_terminator(',').count() > MAX_EVENTS {
                 return Err(format!("at most {MAX_EVENTS} events"));
