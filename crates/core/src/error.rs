@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 const QUOTED_CHARS: usize = 60;
 
 /// A value that a setting does not allow.
@@ -17,6 +19,14 @@ impl OptionError {
     pub fn unreadable(key: &str, text: &str, allowed: impl Into<String>) -> Self {
         Self { key: key.into(), value: quoted(text), allowed: allowed.into() }
     }
+}
+
+/// A limiter's name, unless it is blank.
+pub fn checked_name(name: &str) -> Result<Arc<str>, OptionError> {
+    if name.trim().is_empty() {
+        return Err(OptionError::unreadable("the limiter's name", name, "more than blank space"));
+    }
+    Ok(name.into())
 }
 
 /// Someone's text for a message: in quotes, escaped, and cut short if it is long.

@@ -35,6 +35,7 @@ mod queue;
 mod rate;
 mod reaction;
 mod reason;
+mod rejected;
 mod reserve;
 mod set_limits;
 #[cfg(feature = "settings")]
@@ -45,7 +46,7 @@ mod time;
 pub use ask::{Ask, Priority};
 pub use call::{Call, Candidate};
 pub use control::{Context, Controller, Policy, Situation};
-pub use error::OptionError;
+pub use error::{OptionError, checked_name};
 pub use feedback::{Counts, Feedback, Outcome, QuotaHint, QuotaName, Reset};
 pub use limit::{Limit, Limits};
 pub use limiter::{Admission, LimiterCore, Release};
@@ -54,8 +55,9 @@ pub use options::{Aimd, ControllerKind, Cubic, Options};
 pub use pace::{Bounds, Pace};
 pub use queue::Ticket;
 pub use rate::Rate;
-pub use reaction::{Counting, Decision, Pause, Reaction, Rule};
+pub use reaction::{Change, Counting, Decision, Pause, Reaction, Rule};
 pub use reason::Reason;
+pub use rejected::Rejected;
 #[cfg(feature = "settings")]
 pub use settings::{Loaded, Settings, SettingsError};
 pub use status::{LimitStatus, PauseCause, PauseStatus, Source, Status};

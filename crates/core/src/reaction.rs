@@ -16,6 +16,30 @@ pub struct Reaction {
     pub why: Option<&'static str>,
 }
 
+impl Reaction {
+    /// How the rate moved, as a log tells it.
+    pub fn change(&self) -> Option<Change> {
+        if self.rule == Rule::Steered {
+            Some(Change::Steered)
+        } else if self.rule == Rule::Cut || self.rate_after < self.rate_before {
+            Some(Change::Cut)
+        } else {
+            (self.rate_after > self.rate_before).then_some(Change::Raised)
+        }
+    }
+}
+
+/// A move of the rate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// Down, or against its floor.
+    Cut,
+    /// Up.
+    Raised,
+    /// A little either way, as quota headers move it every second.
+    Steered,
+}
+
 /// What a controller made of one answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -39,6 +39,22 @@ pub enum Reason {
     Closed,
 }
 
+impl Reason {
+    /// Its name for a program to go by, such as `queue_full`.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::QueueFull { .. } => "queue_full",
+            Self::Timeout { .. } => "timeout",
+            Self::Paused => "paused",
+            Self::NotInTime => "not_in_time",
+            Self::TooLarge { .. } => "too_large",
+            Self::Outage => "outage",
+            Self::TooManyKeys { .. } => "too_many_keys",
+            Self::Closed => "closed",
+        }
+    }
+}
+
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

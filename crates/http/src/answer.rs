@@ -1,4 +1,4 @@
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use http::{HeaderMap, StatusCode};
 
@@ -15,15 +15,19 @@ pub struct Answer<'a> {
     /// When it came. Instants in its headers are measured from its own `Date`, or else from this.
     /// With neither, they count as absent.
     pub received: Option<SystemTime>,
+    /// Whether it ends a redirect to another path, so that the request itself may have taken effect.
+    pub is_redirected: bool,
 }
 
 impl<'a> Answer<'a> {
     /// How much of a body is read for a classifier, in bytes.
     pub const BODY_LIMIT: usize = 1 << 20;
+    /// How long that may take. A body that stalls must not hold back what the headers said.
+    pub const BODY_PATIENCE: Duration = Duration::from_secs(2);
 
     /// An answer without its body.
     pub fn new(status: StatusCode, headers: &'a HeaderMap) -> Self {
-        Self { status, headers, body: &[], received: None }
+        Self { status, headers, body: &[], received: None, is_redirected: false }
     }
 
     /// The same, with the time at which it came.

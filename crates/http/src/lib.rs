@@ -37,6 +37,7 @@ mod structured;
 mod tokens;
 mod usage;
 mod values;
+mod wishes;
 
 pub use answer::Answer;
 pub use classifier::{Classifier, Reading};
@@ -48,3 +49,4 @@ pub use provider::Provider;
 pub use retry::{Attempts, Ending, Next, Patience};
 pub use standard::read_head;
 pub use usage::Usage;
+pub use wishes::Wishes;

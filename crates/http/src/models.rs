@@ -32,8 +32,8 @@ impl<L> Models<L> {
         self.others.get(place).map(|(_, limiter)| limiter)
     }
 
-    /// The limiters that have been made.
-    pub fn limiters(&self) -> impl Iterator<Item = &L> {
-        self.others.iter().map(|(_, limiter)| limiter)
+    /// The models after the first, with their limiters.
+    pub fn others(&self) -> impl Iterator<Item = (&str, &L)> {
+        self.others.iter().map(|(model, limiter)| (model.as_str(), limiter))
     }
 }

@@ -1,4 +1,9 @@
+use std::time::Duration;
+
 use http::{HeaderMap, Method};
+
+/// The part of a caller's own timeout that is kept for the call itself.
+const KEPT_FOR_THE_CALL: f64 = 0.1;
 
 /// A request, as far as a [`Plan`](crate::Plan) sees it.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +23,13 @@ pub struct Outgoing<'a> {
 }
 
 impl Outgoing<'_> {
+    /// How long it may wait, if it states a timeout that runs meanwhile, as the JavaScript SDKs of
+    /// OpenAI and Anthropic do. A call sent any later could be cut off in flight, and sent twice.
+    pub fn longest_wait(&self) -> Option<Duration> {
+        let secs: u32 = self.headers.get("x-stainless-timeout")?.to_str().ok()?.parse().ok()?;
+        (secs > 0).then(|| Duration::from_secs(secs.into()).mul_f64(1.0 - KEPT_FOR_THE_CALL))
+    }
+
     /// Whether it has one effect, however often it arrives.
     pub(crate) fn is_idempotent(&self) -> bool {
         let has_key = |name: &&str| self.headers.contains_key(*name);

@@ -74,6 +74,11 @@ impl<'a> Plan<'a> {
         plan
     }
 
+    /// Whether a request's body can change its plan, for a driver that would have to copy it.
+    pub fn reads_body_of(request: &Outgoing) -> bool {
+        graph::is_batch(request) || Style::of(request).is_some()
+    }
+
     /// What each attempt pays.
     pub fn cost(&self) -> Cost {
         self.estimate.unwrap_or(1.into())
@@ -98,6 +103,12 @@ impl<'a> Plan<'a> {
     pub fn read(&self, answer: &Answer) -> Reading {
         let mut reading = self.classifier().classify(answer);
         reading.actual_cost = self.estimate.and(reading.actual_cost);
+        if answer.is_redirected
+            && !self.is_idempotent
+            && reading.feedback.outcome != Outcome::Accepted
+        {
+            reading.feedback.took_effect = Some(true);
+        }
         reading
     }
 

@@ -41,7 +41,7 @@ pub enum Provider {
     Stripe,
 }
 
-const NAMES: [(Provider, &str); 14] = [
+static NAMES: [(Provider, &str); 14] = [
     (Provider::Standard, "standard"),
     (Provider::Anthropic, "anthropic"),
     (Provider::Aws, "aws"),
@@ -65,15 +65,21 @@ impl fmt::Display for Provider {
     }
 }
 
-/// Reads a name in any letter case.
+impl Provider {
+    /// The provider of this name, in any letter case.
+    pub fn named(text: &str) -> Result<&'static Self, OptionError> {
+        let found = NAMES.iter().find(|(_, name)| name.eq_ignore_ascii_case(text));
+        found.map(|(provider, _)| provider).ok_or_else(|| {
+            let names = NAMES.map(|(_, name)| name).join(", ");
+            OptionError::unreadable("the provider", text, format!("one of {names}"))
+        })
+    }
+}
+
 impl FromStr for Provider {
     type Err = OptionError;
 
     fn from_str(text: &str) -> Result<Self, OptionError> {
-        let found = NAMES.iter().find(|(_, name)| name.eq_ignore_ascii_case(text));
-        found.map(|&(provider, _)| provider).ok_or_else(|| {
-            let names = NAMES.map(|(_, name)| name).join(", ");
-            OptionError::unreadable("the provider", text, format!("one of {names}"))
-        })
+        Self::named(text).copied()
     }
 }

@@ -36,6 +36,17 @@ pub enum Next {
     Resend(Duration),
 }
 
+impl Next {
+    /// The header that keeps the SDKs of OpenAI, Anthropic and others from sending a call again.
+    pub const LAST_WORD: (&str, &str) = ("x-should-retry", "false");
+
+    /// Whether the caller gets an answer with this outcome with [`LAST_WORD`](Self::LAST_WORD), since
+    /// its own retries would start all those attempts over, or could not help.
+    pub fn is_last_word(self, outcome: Outcome) -> bool {
+        self == Self::GiveUp || outcome == Outcome::Exhausted
+    }
+}
+
 /// What the limiter is doing when an attempt has been reported.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Patience {

@@ -49,29 +49,37 @@ pub(crate) struct ModelCall {
     pub tokens: u32,
 }
 
-impl ModelCall {
-    pub fn of(request: &Outgoing) -> Option<Self> {
+impl Style {
+    /// By the method and the path, with the model if the path names one.
+    pub fn of<'a>(request: &Outgoing<'a>) -> Option<(Self, Option<&'a str>)> {
         if request.method != Method::POST {
             return None;
         }
         let path = request.path.trim_end_matches('/');
         let last = path.rsplit('/').next()?;
-        let (style, in_path) = match last.split_once(':') {
+        match last.split_once(':') {
             Some((
                 model,
                 "generateContent" | "streamGenerateContent" | "embedContent" | "batchEmbedContents",
-            )) => (Style::Gemini, Some(model)),
+            )) => Some((Self::Gemini, Some(model))),
             None if matches!(last, "completions" | "responses" | "embeddings") => {
-                (Style::OpenAi, azure_deployment(path))
+                Some((Self::OpenAi, azure_deployment(path)))
             }
-            None if path.ends_with("/v1/messages") => (Style::Anthropic, None),
-            _ => return None,
-        };
+            None if path.ends_with("/v1/messages") => Some((Self::Anthropic, None)),
+            _ => None,
+        }
+    }
+}
+
+impl ModelCall {
+    pub fn of(request: &Outgoing) -> Option<Self> {
+        let (style, in_path) = Style::of(request)?;
         let body: Value = serde_json::from_slice(request.body).ok()?;
         let model = in_path.or(body["model"].as_str())?;
         let parts = PROMPT_KEYS.iter().filter_map(|key| body.get(key));
         let prompt = parts.map(chars).reduce(|sum, chars| sum + chars)?.div_ceil(CHARS_PER_TOKEN);
-        let generates = style == Style::OpenAi && last != "embeddings";
+        let embeds = request.path.trim_end_matches('/').ends_with("/embeddings");
+        let generates = style == Style::OpenAi && !embeds;
         let tokens = prompt.saturating_add(if generates { longest_answer(&body) } else { 0 });
         let tokens = tokens.max(1).try_into().unwrap_or(u32::MAX);
         (model.len() <= LONGEST_MODEL_NAME).then(|| Self { style, model: model.into(), tokens })

@@ -105,10 +105,7 @@ impl<'a> Caller<'a> {
     #[inline]
     pub fn try_acquire(self, cost: impl Into<Cost>) -> Result<Permit<'a>, Rejected> {
         let cost = cost.into();
-        self.permit(
-            cost,
-            self.limiter.shared.update(|state, now| self.take_now(state, now, cost, now)),
-        )
+        self.permit(cost, self.limiter.shared.update(|state, now| self.take_now(state, now, cost)))
     }
 
     #[inline(always)]
@@ -139,18 +136,13 @@ impl<'a> Caller<'a> {
         cost: Cost,
         max_wait: Option<Duration>,
     ) -> Entry<'a> {
-        if let Some(most) = max_wait
-            && state.core.expected_wait(now, self.ask(cost)) > most
-        {
-            return Entry::Decided(self.take_now(state, now, cost, now + most));
-        }
         let mut receiver = None;
         let waiter = || {
             let (waiter, turn) = oneshot::channel();
             receiver = Some(turn);
             waiter
         };
-        match state.core.acquire(now, self.ask(cost), waiter) {
+        match state.core.acquire_within(now, self.ask(cost), max_wait, waiter) {
             Admission::Granted(call) => Entry::Decided(Ok(Grant::at_once(state, call))),
             Admission::Queued(ticket) => Entry::Queued(Place {
                 shared: &self.limiter.shared,
@@ -166,18 +158,10 @@ impl<'a> Caller<'a> {
     }
 
     #[inline]
-    fn take_now(
-        self,
-        state: &mut State,
-        now: Time,
-        cost: Cost,
-        deadline: Time,
-    ) -> Result<Grant, Rejected> {
+    fn take_now(self, state: &mut State, now: Time, cost: Cost) -> Result<Grant, Rejected> {
         match state.core.try_acquire(now, self.ask(cost)) {
             Some(call) => Ok(Grant::at_once(state, call)),
-            None => {
-                Err(self.reject(state, now, cost, state.core.reason_to_miss(deadline, cost.units)))
-            }
+            None => Err(self.reject(state, now, cost, state.core.reason_to_miss(now, cost.units))),
         }
     }
 
@@ -211,7 +195,7 @@ impl<'a> Caller<'a> {
 
     fn reject(self, state: &State, now: Time, cost: Cost, reason: Reason) -> Rejected {
         let reason = if reason == Reason::Closed { state.closed_for } else { reason };
-        Rejected::new(&self.limiter.shared.name, reason, self.ask(cost), &state.core, now)
+        state.core.rejection(now, &self.limiter.shared.name, self.ask(cost), reason)
     }
 
     #[inline(always)]

@@ -12,7 +12,6 @@ mod permit;
 mod place;
 #[cfg(feature = "settings")]
 mod registry;
-mod rejected;
 mod shared;
 mod telemetry;
 mod timer;
@@ -32,10 +31,9 @@ pub use quotapace_core::{
     Aimd, Bound, Bounds, Call, Candidate, Context, Controller, ControllerKind, Counting, Counts,
     Cubic, Decision, Feedback, Limit, LimitStatus, Limits, OptionError, Options, Outcome, Pace,
     Pause, PauseCause, PauseStatus, Policy, Priority, QuotaHint, QuotaName, Rate, Reaction, Reason,
-    Reset, Rule, Situation, Source, Status, Time,
+    Rejected, Reset, Rule, Situation, Source, Status, Time,
 };
 pub use quotapace_http::{Answer, Classifier, Cost, Provider, Reading};
-pub use rejected::Rejected;
 #[cfg(feature = "settings")]
 pub use {
     quotapace_core::SettingsError,

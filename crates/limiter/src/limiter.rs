@@ -3,7 +3,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::Duration;
 
-use quotapace_core::Time;
+use quotapace_core::{Time, checked_name};
 
 use crate::shared::{Core, Shared};
 use crate::telemetry::Telemetry;
@@ -141,11 +141,4 @@ impl fmt::Debug for Limiter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Limiter").field("name", &self.name()).finish_non_exhaustive()
     }
-}
-
-pub(crate) fn checked_name(name: &str) -> Result<Arc<str>, OptionError> {
-    if name.trim().is_empty() {
-        return Err(OptionError::unreadable("the limiter's name", name, "more than blank space"));
-    }
-    Ok(name.into())
 }

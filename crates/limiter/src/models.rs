@@ -32,7 +32,7 @@ impl Limiter {
 
     /// The limiters of the models after the first.
     pub(crate) fn other_models(&self) -> Vec<Self> {
-        self.models().limiters().cloned().collect()
+        self.models().others().map(|(_, limiter)| limiter.clone()).collect()
     }
 
     fn models(&self) -> MutexGuard<'_, Models<Self>> {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use quotapace_core::fleet::Member;
-use quotapace_core::{Call, LimiterCore, Reason, Release, Time};
+use quotapace_core::{Call, LimiterCore, Reason, Rejected, Release, Time};
 use quotapace_http::Models;
 use tokio::runtime::{self, Handle};
 use tokio::sync::{oneshot, watch};
@@ -11,7 +11,6 @@ use tokio::task::AbortHandle;
 use tokio::time::Instant;
 
 use crate::Limiter;
-use crate::rejected::Rejected;
 use crate::telemetry::{Gauges, Telemetry};
 use crate::timer::Timer;
 
@@ -137,7 +136,7 @@ impl Shared {
         let core = &mut state.core;
         let mut released = Vec::new();
         while let Some(Release { waiter, ask, result, .. }) = core.poll(now) {
-            let reject = |reason| Rejected::new(&self.name, reason, ask, core, now);
+            let reject = |reason| core.rejection(now, &self.name, ask, reason);
             released.push((waiter, result.map_err(reject)));
         }
         released

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use metrics::{Key, Label, Level, Metadata, with_recorder};
-use quotapace_core::{Feedback, LimiterCore, Notice, Outcome, Reaction, Reason, Rule, Time};
+use quotapace_core::{
+    Change, Feedback, LimiterCore, Notice, Outcome, Reaction, Reason, Rejected, Rule, Time,
+};
 
 use crate::Cost;
-use crate::rejected::Rejected;
 
 static METADATA: Metadata = Metadata::new("quotapace", Level::INFO, None);
 const UNITS: &str = "ratelimit.adaptive.units";
@@ -75,18 +76,10 @@ impl Telemetry {
     }
 
     pub fn rejected(&self, rejected: &Rejected) {
-        let reason = match rejected.reason() {
-            Reason::QueueFull { .. } => "queue_full",
-            Reason::Timeout { .. } => "timeout",
-            Reason::Paused => "paused",
-            Reason::NotInTime => "not_in_time",
-            Reason::TooLarge { .. } => "too_large",
-            Reason::Outage => "outage",
-            Reason::TooManyKeys { .. } => "too_many_keys",
-            _ => return,
-        };
-        let tags = [Label::new("ratelimit.reason", reason)];
-        count(&self.tagged("ratelimit.adaptive.rejected", tags), 1);
+        if rejected.reason() != Reason::Closed {
+            let tags = [Label::new("ratelimit.reason", rejected.reason().code())];
+            count(&self.tagged("ratelimit.adaptive.rejected", tags), 1);
+        }
     }
 
     #[inline]
@@ -134,14 +127,18 @@ impl Telemetry {
     fn reacted(&self, reaction: &Reaction) {
         let (limiter, key) = (self.names.limiter.value(), self.key.as_deref());
         let Reaction { rule, rate_before, rate_after, pause, why, .. } = *reaction;
-        if rule == Rule::Steered {
-            // Headers move the rate a little either way, every second.
-            tracing::trace!(limiter, key, rate_before, rate_after, "rate steered");
-        } else if rule == Rule::Cut || rate_after < rate_before {
-            count(&self.tagged("ratelimit.adaptive.cuts", []), 1);
-            tracing::info!(limiter, key, ?rule, rate_before, rate_after, why, "rate cut");
-        } else if rate_after > rate_before {
-            tracing::debug!(limiter, key, ?rule, rate_before, rate_after, why, "rate raised");
+        match reaction.change() {
+            Some(Change::Steered) => {
+                tracing::trace!(limiter, key, rate_before, rate_after, "rate steered");
+            }
+            Some(Change::Cut) => {
+                count(&self.tagged("ratelimit.adaptive.cuts", []), 1);
+                tracing::info!(limiter, key, ?rule, rate_before, rate_after, why, "rate cut");
+            }
+            Some(Change::Raised) => {
+                tracing::debug!(limiter, key, ?rule, rate_before, rate_after, why, "rate raised");
+            }
+            None => {}
         }
         if let Some(pause) = pause {
             count(&self.tagged("ratelimit.adaptive.pauses", []), 1);

@@ -1,10 +1,11 @@
 //! How a call is granted: at once, from the queue, or not at all.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Door, LimiterCore};
 use crate::queue::{Load, Waiting};
-use crate::{Ask, Call, Counts, Priority, Reason, Ticket, Time};
+use crate::{Ask, Call, Counts, Priority, Reason, Rejected, Ticket, Time};
 
 /// The shortest timer. It batches grants at rates that no real timer could follow.
 const TIMER_FLOOR_NANOS: u64 = 1_000_000;
@@ -65,6 +66,25 @@ impl<W> LimiterCore<W> {
         Admission::Queued(ticket)
     }
 
+    /// As [`acquire`](Self::acquire), but rejects a call that would wait for longer than `most`
+    /// under the current limits. The driver cancels one that is still queued after that time.
+    #[inline(always)]
+    pub fn acquire_within(
+        &mut self,
+        now: Time,
+        ask: Ask,
+        most: Option<Duration>,
+        waiter: impl FnOnce() -> W,
+    ) -> Admission {
+        match most.filter(|most| self.expected_wait(now, ask) > *most) {
+            None => self.acquire(now, ask, waiter),
+            Some(most) => self.try_acquire(now, ask).map_or_else(
+                || Admission::Rejected(self.reason_to_miss(now + most, ask.cost)),
+                Admission::Granted,
+            ),
+        }
+    }
+
     /// Grants a call if that needs no wait. A failure counts as demand, so that a client that never
     /// queues can still climb.
     #[inline(always)]
@@ -95,6 +115,22 @@ impl<W> LimiterCore<W> {
     pub fn reason_to_miss(&self, deadline: Time, cost: u32) -> Reason {
         let passing = self.paused_until(deadline).map_or(Reason::NotInTime, |_| Reason::Paused);
         self.lasting_reason(cost).unwrap_or(passing)
+    }
+
+    /// What the caller of the limiter `name` is told when `ask` is rejected for `reason`.
+    pub fn rejection(&self, now: Time, name: &Arc<str>, ask: Ask, reason: Reason) -> Rejected {
+        let retry_after = match (reason, self.paused_until(now)) {
+            (
+                Reason::Closed
+                | Reason::TooLarge { .. }
+                | Reason::Outage
+                | Reason::TooManyKeys { .. },
+                _,
+            ) => None,
+            (Reason::Paused, Some(end)) => Some(end - now),
+            _ => Some(self.expected_wait(now, ask)),
+        };
+        Rejected::new(Arc::clone(name), reason, ask.cost, retry_after)
     }
 
     /// How long a new call would wait behind those that go before it, if the limits stayed as they

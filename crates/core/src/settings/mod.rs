@@ -81,6 +81,15 @@ impl Settings {
         }
     }
 
+    /// Lays an environment variable over the file, if it is about a limiter. `__` parts its path.
+    pub fn set_variable(&mut self, name: &str, text: &str) {
+        let path = name.replace("__", ":");
+        let section = format!("{}:", Self::LIMITERS).to_ascii_lowercase();
+        if path.to_ascii_lowercase().starts_with(&section) {
+            self.set(&path, text);
+        }
+    }
+
     /// The names of the limiters in the file.
     pub fn limiter_names(&self) -> Vec<String> {
         let mut names: Vec<String> = Vec::new();

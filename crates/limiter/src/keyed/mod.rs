@@ -8,7 +8,6 @@ use quotapace_core::Time;
 use tokio::time::Instant;
 
 use self::table::Table;
-use crate::limiter::checked_name;
 use crate::shared::Core;
 use crate::telemetry::Telemetry;
 use crate::{Limiter, OptionError, Options, Reason};
@@ -54,7 +53,7 @@ impl Keyed {
     /// When the name is blank or an option is not allowed.
     pub fn new(name: &str, options: Options) -> Result<Self, OptionError> {
         options.validate()?;
-        let name = checked_name(name)?;
+        let name = quotapace_core::checked_name(name)?;
         let family = Family {
             options,
             live_count: None,

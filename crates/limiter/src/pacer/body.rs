@@ -3,16 +3,12 @@
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
-use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
 use http_body::{Body, Frame, SizeHint};
 use quotapace_http::Usage;
 
 use crate::{Answer, Permit};
-
-/// A body that stalls must not hold back what the headers already said.
-const PATIENCE: Duration = Duration::from_secs(2);
 
 type Next<B> = Option<Result<Frame<Bytes>, <B as Body>::Error>>;
 
@@ -53,7 +49,7 @@ impl<B: Body<Data = Bytes> + Unpin> Replay<B> {
             }
         };
         // What came in time is all that the classifier gets.
-        let _ = Box::pin(tokio::time::timeout(PATIENCE, read)).await;
+        let _ = Box::pin(tokio::time::timeout(Answer::BODY_PATIENCE, read)).await;
         &self.start[..self.start.len().min(Answer::BODY_LIMIT)]
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
-use http::Response;
+use http::{HeaderValue, Response};
 use http_body::Body;
 use quotapace_http::{Attempts, Ending, Next, Patience, Plan};
 
@@ -37,7 +37,7 @@ pub(super) trait Client: Send {
     fn rejection(rejected: Rejected) -> Self::Error;
 }
 
-/// Among a response's extensions: it answers a redirect, and the request before may have taken effect.
+/// Among a response's extensions: it [ends a redirect](Answer::is_redirected).
 #[derive(Clone, Copy)]
 pub(super) struct Redirected;
 
@@ -63,11 +63,10 @@ impl Job<'_> {
             };
             let next = self.decide::<C>(&mut attempts, &result);
             let (Next::Resend(wait), Some(spare)) = (next, spare) else {
-                let gave_up = next == Next::GiveUp;
                 if let Ok(response) = &mut result {
-                    self.hand_over(response, permit, gave_up);
+                    self.hand_over(response, permit, next);
                 }
-                if gave_up {
+                if next == Next::GiveUp {
                     client.note_giving_up();
                 }
                 return result;
@@ -95,14 +94,10 @@ impl Job<'_> {
         if self.plan.needs_body(&answer) {
             answer.body = body.read_start().await;
         }
-        let mut reading = self.plan.read(&answer.received_at(SystemTime::now()));
+        answer.is_redirected = head.extensions.get::<Redirected>().is_some();
+        let reading = self.plan.read(&answer.received_at(SystemTime::now()));
         if let Some(actual) = reading.actual_cost {
             permit.settle(actual);
-        }
-        if reading.feedback.outcome != Outcome::Accepted
-            && head.extensions.get::<Redirected>().is_some()
-        {
-            reading.feedback.took_effect = Some(true);
         }
         permit.tell(&reading.feedback, Some(head.status.as_u16()), Stage::Start);
         head.extensions.insert(reading.feedback);
@@ -147,17 +142,21 @@ impl Job<'_> {
     }
 
     /// Has the body hold the call's place in flight.
-    fn hand_over<B>(&self, response: &mut Response<Replay<B>>, permit: Permit, gave_up: bool)
+    fn hand_over<B>(&self, response: &mut Response<Replay<B>>, permit: Permit, next: Next)
     where
         B: Body<Data = Bytes> + Unpin,
     {
         let feedback: &mut Feedback =
             response.extensions_mut().get_mut().expect("it has been reported");
         // A retry layer outside goes by this, and must not start all those attempts over.
-        if gave_up && feedback.outcome.is_throttle() {
+        if next == Next::GiveUp && feedback.outcome.is_throttle() {
             feedback.outcome = Outcome::Exhausted;
         }
-        let usage = self.plan.usage(feedback.outcome);
-        response.body_mut().hold(permit, usage);
+        let outcome = feedback.outcome;
+        if next.is_last_word(outcome) {
+            let (name, value) = Next::LAST_WORD;
+            response.headers_mut().insert(name, HeaderValue::from_static(value));
+        }
+        response.body_mut().hold(permit, self.plan.usage(outcome));
     }
 }

@@ -33,12 +33,8 @@ pub enum LoadError {
 
 pub(super) fn read(file: Option<&Path>) -> Result<Settings, LoadError> {
     let mut settings = file.map_or_else(|| Ok(Settings::default()), read_file)?;
-    let section = format!("{}:", Settings::LIMITERS).to_ascii_lowercase();
     for (name, value) in std::env::vars_os() {
-        let path = name.to_string_lossy().replace("__", ":");
-        if path.to_ascii_lowercase().starts_with(&section) {
-            settings.set(&path, &value.to_string_lossy());
-        }
+        settings.set_variable(&name.to_string_lossy(), &value.to_string_lossy());
     }
     Ok(settings)
 }

@@ -2,7 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use quotapace_core::{Ask, LimiterCore, Reason, Time};
+use crate::Reason;
 
 /// A request that got no permit. It has paid nothing.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -18,25 +18,13 @@ struct Details {
 }
 
 impl Rejected {
-    pub(crate) fn new<W>(
-        name: &Arc<str>,
+    pub(crate) fn new(
+        limiter: Arc<str>,
         reason: Reason,
-        ask: Ask,
-        core: &LimiterCore<W>,
-        now: Time,
+        units: u32,
+        retry_after: Option<Duration>,
     ) -> Self {
-        let retry_after = match (reason, core.paused_until(now)) {
-            (
-                Reason::Closed
-                | Reason::TooLarge { .. }
-                | Reason::Outage
-                | Reason::TooManyKeys { .. },
-                _,
-            ) => None,
-            (Reason::Paused, Some(end)) => Some(end - now),
-            _ => Some(core.expected_wait(now, ask)),
-        };
-        Self(Box::new(Details { limiter: Arc::clone(name), reason, units: ask.cost, retry_after }))
+        Self(Box::new(Details { limiter, reason, units, retry_after }))
     }
 
     /// The limiter's name.
