@@ -51,6 +51,8 @@ pub struct LimitStatus {
     /// When it has room for the next call, pauses aside. [`Time::NEVER`] if that is up to a call's
     /// end, an answer or the fleet.
     pub room_at: Time,
+    /// Whether the controller is going past what it measured, to see if the limit has grown.
+    pub is_on_test: bool,
 }
 
 /// Where a limit comes from.
@@ -99,8 +101,8 @@ impl Status {
 impl LimitStatus {
     /// A limit that has room. Set the other fields afterwards.
     pub fn new(source: Source, amount: f64, counts: Counts, window: Option<Duration>) -> Self {
-        let room_at = Time::ZERO;
-        Self { name: None, source, amount, counts, window, part: None, used: None, room_at }
+        let (part, used, room_at, is_on_test) = (None, None, Time::ZERO, false);
+        Self { name: None, source, amount, counts, window, part, used, room_at, is_on_test }
     }
 }
 

@@ -31,6 +31,7 @@ impl Hidden {
             cap.name = Some("cap".into());
             cap.used = Some(call.in_flight.into());
             cap.room_at = if is_full { Time::NEVER } else { Time::ZERO };
+            cap.is_on_test = self.cap.guess.is_on_test();
             cap
         });
         paces.into_iter().chain([cap]).flatten()
@@ -57,6 +58,7 @@ impl Hidden {
         let mut status =
             LimitStatus::new(source, pace * secs, counts, Some(Duration::from_secs_f64(secs)));
         (status.name, status.room_at) = (Some(name.into()), room_at);
+        status.is_on_test = !is_set && pacer.guess.is_on_test();
         Some(status)
     }
 }
