@@ -207,7 +207,6 @@ fn a_pause_and_a_cut_outlive_the_process_that_met_them() {
     assert_eq!(short_job(&redis, &["0"]), [1200, 0]);
 }
 
-#[cfg(feature = "tls")]
 #[test]
 #[ignore = "needs redis-server or valkey-server, and openssl"]
 fn a_member_joins_over_tls_only_with_a_certificate_that_it_trusts() {

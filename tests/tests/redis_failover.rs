@@ -1,5 +1,4 @@
 //! Fleets and allowances on a real Redis Cluster and behind real sentinels, whose primary is killed.
-#![cfg(feature = "failover")]
 
 use std::time::Duration;
 

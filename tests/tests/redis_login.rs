@@ -47,8 +47,7 @@ async fn a_malformed_url_of_a_cluster_or_of_sentinels_is_explained() {
         ("redis+sentinel://127.0.0.1:1,/main?sentinel_password=hunter2", "redis+sentinel://["),
         ("redis+sentinel://:hunter2@127.0.0.1:1/main/one", "database number"),
     ] {
-        refused(url, if cfg!(feature = "failover") { form } else { "feature of quotapace-redis" })
-            .await;
+        refused(url, form).await;
     }
 }
 

@@ -8,6 +8,7 @@ mod check;
 mod explain;
 mod out_file;
 mod output;
+mod proxy;
 mod race;
 mod settings_file;
 mod setup_args;
@@ -24,6 +25,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "quotapace", version)]
 enum Command {
+    /// Pace the calls of any client to an API, from 127.0.0.1
+    Proxy(proxy::Args),
     /// Run every mode through a story, and compare them
     Race(race::Args),
     /// Compare the controllers on random APIs that they are told nothing of
@@ -41,6 +44,7 @@ enum Command {
 /// Runs the command on the process's command line.
 pub fn main() -> ExitCode {
     let result = match Command::parse() {
+        Command::Proxy(args) => proxy::run(&args),
         Command::Race(args) => race::run(&args),
         Command::Suite(args) => suite::run(&args),
         Command::Tune(args) => tune::run(&args),

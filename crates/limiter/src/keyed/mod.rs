@@ -119,6 +119,13 @@ impl Keyed {
         self.lock().keys.len()
     }
 
+    /// The limiter of each key, and of its [models](Limiter::model), as for a look at their
+    /// [status](Limiter::status). No key is forgotten while they are held.
+    pub fn limiters(&self) -> Vec<Limiter> {
+        let with_models = |key: &Limiter| std::iter::once(key.clone()).chain(key.other_models());
+        self.lock().keys.limiters().flat_map(with_models).collect()
+    }
+
     /// As [`Limiter::reload`], for the present keys and those to come.
     pub fn reload(&self, options: Options) -> Result<(), OptionError> {
         let mut family = self.lock();

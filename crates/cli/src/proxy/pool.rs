@@ -1,0 +1,201 @@
+//! The connections to the API.
+//!
+//! hyper-util's pool keeps one HTTP/2 connection, so the server's cap on its streams, which is
+//! often 100, would be a second and hidden queue. This one opens more.
+
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use anyhow::Context;
+use http::Uri;
+use hyper::client::conn::{http1, http2};
+use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
+use hyper_util::client::legacy::connect::{Connection, HttpConnector};
+use hyper_util::rt::TokioExecutor;
+use rustls::crypto::aws_lc_rs;
+use rustls::{ClientConfig, RootCertStore};
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tower::{BoxError, ServiceExt};
+
+use super::api_url::ApiUrl;
+use super::upload::Upload;
+
+/// A connection that nobody has used for one or two of these is closed, before most servers would.
+const IDLE_ROUND: Duration = Duration::from_secs(15);
+/// A model may think for minutes, and routers forget a silent connection.
+const TCP_KEEPALIVE: Duration = Duration::from_secs(30);
+/// How far the API may send ahead of a slow client.
+const READ_AHEAD: u32 = 1 << 20;
+const MOST_STREAMS: usize = 100;
+
+pub struct Pool {
+    connector: HttpsConnector<HttpConnector>,
+    origin: Uri,
+    /// One for each HTTP/1 connection in use, so that open files never run out.
+    places: Semaphore,
+    kept: Mutex<Kept>,
+}
+
+#[derive(Default)]
+struct Kept {
+    /// The last to be used is on top.
+    idle: Vec<http1::SendRequest<Upload>>,
+    /// How many at the bottom have lain there since the round began.
+    untouched: usize,
+    shared: Vec<Shared>,
+}
+
+struct Shared {
+    sender: http2::SendRequest<Upload>,
+    /// How many streams the server allows. Each lease holds a clone, which so counts them.
+    most_streams: Arc<AtomicUsize>,
+    was_used: bool,
+}
+
+/// The use of a connection, for one request and its answer.
+pub enum Lease {
+    Http1(Exclusive),
+    Http2 { sender: http2::SendRequest<Upload>, _stream: Arc<AtomicUsize> },
+}
+
+/// Goes back to the pool when it is dropped.
+pub struct Exclusive {
+    pool: &'static Pool,
+    sender: Option<http1::SendRequest<Upload>>,
+    _place: SemaphorePermit<'static>,
+}
+
+/// The right to open a connection.
+pub struct Place(SemaphorePermit<'static>);
+
+impl Pool {
+    pub fn new(api: &ApiUrl, most_connections: usize) -> anyhow::Result<Self> {
+        let mut tcp = HttpConnector::new();
+        tcp.enforce_http(false);
+        tcp.set_nodelay(true);
+        tcp.set_keepalive(Some(TCP_KEEPALIVE));
+        let (tls, crypto) = (HttpsConnectorBuilder::new(), aws_lc_rs::default_provider());
+        let tls = if api.is_https() {
+            let roots = tls.with_provider_and_native_roots(crypto);
+            roots.context("no certificates to trust; SSL_CERT_FILE can name a file of them")?
+        } else {
+            let unused = ClientConfig::builder_with_provider(crypto.into());
+            let unused = unused.with_safe_default_protocol_versions()?;
+            tls.with_tls_config(
+                unused.with_root_certificates(RootCertStore::empty()).with_no_client_auth(),
+            )
+        };
+        Ok(Self {
+            connector: tls.https_or_http().enable_all_versions().wrap_connector(tcp),
+            origin: api.origin(),
+            places: Semaphore::new(most_connections),
+            kept: Mutex::default(),
+        })
+    }
+
+    /// A connection that is open, or else a place for a new one.
+    pub async fn lease(&'static self) -> Result<Lease, Place> {
+        let place = self.places.acquire().await.expect("it is never closed");
+        let mut kept = self.kept();
+        while let Some(sender) = kept.idle.pop() {
+            kept.untouched = kept.untouched.min(kept.idle.len());
+            if sender.is_ready() {
+                return Ok(Lease::Http1(Exclusive {
+                    pool: self,
+                    sender: Some(sender),
+                    _place: place,
+                }));
+            }
+        }
+        kept.shared.iter_mut().find(|it| it.has_room()).map(Shared::lease).ok_or(Place(place))
+    }
+
+    pub async fn connect(&'static self, Place(place): Place) -> Result<Lease, BoxError> {
+        let socket = self.connector.clone().oneshot(self.origin.clone()).await?;
+        if !socket.connected().is_negotiated_h2() {
+            let (sender, connection) = http1::handshake(socket).await?;
+            tokio::spawn(connection);
+            return Ok(Lease::Http1(Exclusive { pool: self, sender: Some(sender), _place: place }));
+        }
+        let (sender, mut connection) = http2::Builder::new(TokioExecutor::new())
+            .initial_stream_window_size(READ_AHEAD)
+            // So that slow clients hold up no other stream.
+            .initial_connection_window_size(READ_AHEAD * MOST_STREAMS as u32)
+            .handshake(socket)
+            .await?;
+        let most_streams = Arc::new(AtomicUsize::new(MOST_STREAMS));
+        let allowed = Arc::downgrade(&most_streams);
+        tokio::spawn(poll_fn(move |context| {
+            if let Some(allowed) = allowed.upgrade() {
+                allowed.store(connection.current_max_send_streams().min(MOST_STREAMS), Relaxed);
+            }
+            Pin::new(&mut connection).poll(context)
+        }));
+        let mut shared = Shared { sender, most_streams, was_used: true };
+        let lease = shared.lease();
+        self.kept().shared.push(shared);
+        Ok(lease)
+    }
+
+    /// Gives no more leases of that connection. Its streams run to their end.
+    pub fn retire(&self, lease: &Lease) {
+        if let Lease::Http2 { _stream: stream, .. } = lease {
+            self.kept().shared.retain(|it| !Arc::ptr_eq(&it.most_streams, stream));
+        }
+    }
+
+    pub async fn close_idle(&self) {
+        loop {
+            tokio::time::sleep(IDLE_ROUND).await;
+            let Kept { idle, untouched, shared } = &mut *self.kept();
+            idle.drain(..*untouched);
+            *untouched = idle.len();
+            shared.retain_mut(|it| std::mem::take(&mut it.was_used) || it.streams() > 0);
+        }
+    }
+
+    fn kept(&self) -> MutexGuard<'_, Kept> {
+        self.kept.lock().expect("nothing panics under it")
+    }
+}
+
+impl Shared {
+    fn streams(&self) -> usize {
+        Arc::strong_count(&self.most_streams) - 1
+    }
+
+    fn has_room(&self) -> bool {
+        !self.sender.is_closed() && self.streams() < self.most_streams.load(Relaxed)
+    }
+
+    fn lease(&mut self) -> Lease {
+        self.was_used = true;
+        Lease::Http2 { sender: self.sender.clone(), _stream: Arc::clone(&self.most_streams) }
+    }
+}
+
+impl Exclusive {
+    pub fn sender(&mut self) -> &mut http1::SendRequest<Upload> {
+        self.sender.as_mut().expect("it is taken only on drop")
+    }
+}
+
+impl Drop for Exclusive {
+    fn drop(&mut self) {
+        let (pool, Some(mut sender)) = (self.pool, self.sender.take()) else { return };
+        if sender.is_ready() {
+            pool.kept().idle.push(sender);
+        } else if !sender.is_closed() {
+            // It has yet to find out whether its answer has ended or was abandoned.
+            tokio::spawn(async move {
+                if let Ok(Ok(())) = tokio::time::timeout(IDLE_ROUND, sender.ready()).await {
+                    pool.kept().idle.push(sender);
+                }
+            });
+        }
+    }
+}
