@@ -23,8 +23,8 @@ pub struct Outgoing<'a> {
 }
 
 impl Outgoing<'_> {
-    /// How long it may wait, if it states a timeout that runs meanwhile, as the JavaScript SDKs of
-    /// OpenAI and Anthropic do. A call sent any later could be cut off in flight, and sent twice.
+    /// How long it may wait, if it states a timeout that runs meanwhile, as Anthropic's JavaScript SDK
+    /// does, and OpenAI's for a call's own. A call sent any later could be cut off in flight, and sent twice.
     pub fn longest_wait(&self) -> Option<Duration> {
         let secs: u32 = self.headers.get("x-stainless-timeout")?.to_str().ok()?.parse().ok()?;
         (secs > 0).then(|| Duration::from_secs(secs.into()).mul_f64(1.0 - KEPT_FOR_THE_CALL))

@@ -31,6 +31,11 @@ impl Wishes {
     /// The headers that give them. They are not for the API.
     pub const HEADERS: [&str; 2] = ["quotapace-priority", "quotapace-cost"];
 
+    /// Whether a request has any of those.
+    pub fn are_in(headers: &HeaderMap) -> bool {
+        Self::HEADERS.iter().any(|name| headers.contains_key(*name))
+    }
+
     /// Reads them, and takes their headers out.
     pub fn take(headers: &mut HeaderMap) -> Result<Self, OptionError> {
         let [priority, cost] = Self::HEADERS.map(|name| {

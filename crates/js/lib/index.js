@@ -1,0 +1,2 @@
+export { Limiter } from "./limiter.js";
+export { Rejected } from "./rejected.js";

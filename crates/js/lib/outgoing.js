@@ -1,0 +1,71 @@
+// A request as it was when `fetch` was called. Its caller may reuse the parts while it waits.
+import { pairsOf } from "./headers.js";
+
+/**
+ * @typedef {object} Outgoing
+ * @property {URL} url
+ * @property {string | Request} input
+ * @property {RequestInit & { headers: [string, string][] }} init
+ * @property {string} method
+ * @property {AbortSignal | null | undefined} signal
+ * @property {boolean} isStream Whether its body can be sent only once.
+ * @property {Request | undefined} unread Holds a body that can be read whole.
+ */
+
+/**
+ * @param {string | URL | Request} input
+ * @param {RequestInit | undefined} given
+ * @returns {Outgoing}
+ */
+export function outgoingOf(input, given) {
+  const request = typeof input === "object" && "url" in input ? input : undefined;
+  const base = globalThis.document?.baseURI ?? globalThis.location?.href;
+  const url = new URL(request?.url ?? String(input), base);
+  const init = { ...given, headers: pairsOf(given?.headers ?? request?.headers) };
+  if (init.body) init.body = copyOf(init.body);
+  const hasOwnBody = request?.body && (init.body ?? null) === null;
+  const unread = hasOwnBody ? unlessStream(request) : undefined;
+  return {
+    url,
+    input: request ?? url.href,
+    init,
+    method: init.method ?? request?.method ?? "GET",
+    signal: init.signal === undefined ? request?.signal : init.signal,
+    isStream: hasOwnBody ? !unread : isStream(init.body),
+    unread,
+  };
+}
+
+/** @param {BodyInit} body */
+function copyOf(body) {
+  if (typeof body === "string") return body;
+  if (body instanceof ArrayBuffer) return new Uint8Array(body).slice();
+  if (ArrayBuffer.isView(body)) {
+    return new Uint8Array(body.buffer, body.byteOffset, body.byteLength).slice();
+  }
+  if (body instanceof URLSearchParams) return new URLSearchParams(body);
+  if (!(body instanceof FormData)) return body;
+  const form = new FormData();
+  body.forEach((value, name) => form.append(name, value));
+  return form;
+}
+
+/** @param {unknown} body */
+function isStream(body) {
+  return (
+    typeof body === "object" && !!body && ("getReader" in body || Symbol.asyncIterator in body)
+  );
+}
+
+/**
+ * Takes over a request's body, unless it was made from a stream. The standard shows that in only
+ * one way: such a request cannot be `no-cors`.
+ * @param {Request} request
+ */
+function unlessStream(request) {
+  try {
+    return new Request(request, { method: "POST", mode: "no-cors" });
+  } catch {
+    return undefined;
+  }
+}

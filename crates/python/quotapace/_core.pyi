@@ -1,0 +1,75 @@
+from collections.abc import Callable, Iterable
+from typing import Literal, TypeAlias, final
+
+__all__ = [
+    "BODY_LIMIT",
+    "BODY_PATIENCE",
+    "LAST_WORD",
+    "MAX_SETTINGS_BYTES",
+    "USUAL_ATTEMPTS",
+    "WISH_HEADERS",
+    "Call",
+    "Client",
+    "Core",
+]
+
+BODY_LIMIT: int
+BODY_PATIENCE: float
+LAST_WORD: tuple[str, str]
+MAX_SETTINGS_BYTES: int
+USUAL_ATTEMPTS: int
+WISH_HEADERS: list[str]
+
+_Pairs: TypeAlias = Iterable[tuple[str | bytes, str | bytes]]
+_Log: TypeAlias = Callable[[int, str], object]
+
+@final
+class Core:
+    @staticmethod
+    def with_options(name: str, json: str, log: _Log) -> Core: ...
+    @staticmethod
+    def with_settings(
+        name: str | None, file: bytes, variables: list[tuple[str, str]], log: _Log
+    ) -> Core: ...
+    @property
+    def name(self) -> str: ...
+    def acquire(self, cost: float, priority: str, max_wait: float | None) -> Call: ...
+    def client(self, provider: str | None, max_attempts: int) -> Client: ...
+    def status(self) -> str: ...
+    def resume(self) -> None: ...
+    def start_child(self) -> None: ...
+
+@final
+class Client:
+    def request(
+        self,
+        method: str,
+        host: str | bytes,
+        target: str | bytes,
+        headers: _Pairs,
+        body: str | bytes | None,
+        cost: float | None,
+    ) -> Call:
+        """Asks for a first attempt. The body is None if it is a stream."""
+
+@final
+class Call:
+    @property
+    def has_wishes(self) -> bool:
+        """Whether its request has any of WISH_HEADERS."""
+
+    def claim(self) -> bool:
+        """Whether it may be sent now. Raises Rejected."""
+
+    def look(self, home: int, bell: Callable[[], object]) -> float | None:
+        """None once it is claimed, or else the seconds to sleep unless `bell` is called."""
+
+    def answer(
+        self, status: int, headers: _Pairs, body: bytes | None = None
+    ) -> Literal["read_body", "resend", "deliver", "watch", "last_word"]: ...
+    def resends_broken(self) -> bool: ...
+    def watch(self, piece: bytes) -> None: ...
+    def report(self, outcome: str, retry_after: float | None) -> None: ...
+    def report_response(self, status: int, headers: _Pairs) -> None: ...
+    def settle(self, cost: float) -> None: ...
+    def end(self) -> None: ...

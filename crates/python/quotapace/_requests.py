@@ -1,0 +1,143 @@
+"""An adapter for requests."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable, Generator
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
+
+from ._core import LAST_WORD, USUAL_ATTEMPTS, WISH_HEADERS, Call
+from ._limiter import Limiter
+from ._waiting import has_turn, wait
+
+
+class RequestsAdapter(HTTPAdapter):
+    """Makes each request of a `Session` wait its turn, learns from it, and resends a throttled one.
+
+    It takes the choices of a `Transport`, and passes any others to `HTTPAdapter`.
+    """
+
+    def __init__(
+        self,
+        limiter: Limiter,
+        *,
+        provider: str | None = None,
+        max_attempts: int = USUAL_ATTEMPTS,
+        cost: Callable[[requests.PreparedRequest], float | None] | None = None,
+        **pool: Any,
+    ) -> None:
+        super().__init__(**pool)
+        self._client = limiter._core.client(provider, max_attempts)
+        self._cost = cost
+
+    def send(
+        self, request: requests.PreparedRequest, stream: bool = False, *more: Any, **named: Any
+    ) -> requests.Response:
+        call = self._ask(request)
+        try:
+            if call.has_wishes:
+                request = request.copy()
+                for name in WISH_HEADERS:
+                    request.headers.pop(name, None)
+            if not call.claim():
+                wait(call)
+            while True:
+                try:
+                    response = super().send(request, stream, *more, **named)
+                except requests.ConnectionError as error:
+                    is_broken = not isinstance(error, requests.Timeout)
+                    if is_broken and call.resends_broken() and has_turn(call):
+                        continue
+                    raise
+                step, failure = _report(call, response)
+                if step != "resend" or not has_turn(call):
+                    break
+            if failure:
+                raise failure
+            if step == "last_word":
+                response.headers.update([LAST_WORD])
+            _hand_over(response, call, stream, is_watched=step == "watch")
+            return response
+        except BaseException:
+            call.end()
+            raise
+
+    def _ask(self, request: requests.PreparedRequest) -> Call:
+        url, body = urlsplit(request.url or ""), request.body or b""
+        return self._client.request(
+            request.method or "",
+            url.hostname or "",
+            f"{url.path}?{url.query}",
+            _pairs(request.headers),
+            body if isinstance(body, (bytes, str)) else None,
+            self._cost(request) if self._cost else None,
+        )
+
+
+def _pairs(headers: Any) -> Any:
+    return headers.lower_items()
+
+
+def _report(call: Call, response: requests.Response) -> tuple[str, Exception | None]:
+    """The next step, and the error that cut the body short."""
+    step, failure = call.answer(response.status_code, _pairs(response.headers)), None
+    if step == "read_body":
+        try:
+            body = response.content
+        except requests.RequestException as error:
+            body, failure = b"", error
+        step = call.answer(response.status_code, _pairs(response.headers), body)
+        # For a caller who reads `raw`. The session takes cookies from the original.
+        response.raw = urllib3.HTTPResponse(
+            io.BytesIO(body),
+            status=response.status_code,
+            preload_content=False,
+            original_response=getattr(response.raw, "_original_response", None),
+        )
+    return step, failure
+
+
+def _hand_over(response: requests.Response, call: Call, stream: bool, is_watched: bool) -> None:
+    if stream and response.raw.connection is not None:
+        # A wrapper would have to copy all of urllib3's ways to read.
+        response.raw.__class__ = _HeldBody
+        response.raw.call, response.raw.is_watched = call, is_watched
+        return
+    # The session would read it next.
+    body = response.content
+    if is_watched:
+        call.watch(body)
+    call.end()
+
+
+class _HeldBody(urllib3.HTTPResponse):
+    """A streamed body, whose call is in flight until it ends or is closed."""
+
+    call: Call
+    is_watched: bool
+    _is_streaming = False
+
+    def stream(self, *more: Any, **named: Any) -> Generator[bytes, None, None]:
+        self._is_streaming = True
+        try:
+            for piece in super().stream(*more, **named):
+                if self.is_watched:
+                    self.call.watch(piece)
+                yield piece
+        finally:
+            self.call.end()
+
+    def release_conn(self) -> None:
+        super().release_conn()
+        # This comes before the last piece does.
+        if not self._is_streaming:
+            self.call.end()
+
+    def close(self) -> None:
+        super().close()
+        self.call.end()

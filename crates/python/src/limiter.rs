@@ -1,0 +1,138 @@
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use quotapace_binding::{CallId, Desk, Request, input};
+use quotapace_core::Loaded;
+use quotapace_http::{Provider, Wishes};
+
+use crate::call::Call;
+use crate::convert::{self, invalid};
+use crate::shared::Shared;
+
+/// What a `Limiter` holds.
+#[pyclass(frozen, weakref, module = "quotapace._core")]
+pub(crate) struct Core(Arc<Shared>);
+
+#[pymethods]
+impl Core {
+    #[staticmethod]
+    fn with_options(py: Python, name: &str, json: &str, log: Py<PyAny>) -> PyResult<Self> {
+        Self::new(py, name, input::options(json).map_err(invalid)?, log)
+    }
+
+    #[staticmethod]
+    fn with_settings(
+        py: Python,
+        name: Option<String>,
+        file: &[u8],
+        variables: Vec<(Bound<PyAny>, Bound<PyAny>)>,
+        log: Py<PyAny>,
+    ) -> PyResult<Self> {
+        let variables = variables
+            .iter()
+            .map(|(variable, value)| (convert::text(variable), convert::text(value)));
+        let (name, loaded) = input::settings(file, name, variables).map_err(invalid)?;
+        Self::new(py, &name, loaded, log)
+    }
+
+    #[getter]
+    fn name(&self) -> String {
+        self.0.locked(|state, _| state.desk.name().into())
+    }
+
+    fn acquire(
+        &self,
+        py: Python,
+        cost: f64,
+        priority: &str,
+        max_wait: Option<f64>,
+    ) -> PyResult<Call> {
+        let ask = input::ask(cost, priority).map_err(invalid)?;
+        let max_wait = input::seconds("max_wait", max_wait).map_err(invalid)?;
+        let id = self.0.locked(|state, now| state.desk.acquire(now, ask, max_wait));
+        begin(py, &self.0, id, false)
+    }
+
+    fn client(&self, provider: Option<&str>, max_attempts: f64) -> PyResult<Client> {
+        Ok(Client {
+            shared: Arc::clone(&self.0),
+            provider: provider.map(Provider::named).transpose().map_err(invalid)?,
+            most_attempts: input::attempts(max_attempts).map_err(invalid)?,
+        })
+    }
+
+    fn status(&self) -> String {
+        self.0.locked(|state, now| state.desk.status(now))
+    }
+
+    fn resume(&self, py: Python) -> PyResult<()> {
+        self.0.update(py, |state, now| state.desk.resume(now))
+    }
+
+    fn start_child(&self) {
+        self.0.locked(|state, now| {
+            state.desk.start_child(now, seed());
+            // To drop them would run the parent's tasks to their end.
+            std::mem::forget(std::mem::take(&mut state.sleepers));
+        });
+    }
+}
+
+impl Core {
+    fn new(py: Python, name: &str, loaded: Loaded, log: Py<PyAny>) -> PyResult<Self> {
+        let shared = Shared::new(Desk::new(name, loaded, seed()).map_err(invalid)?, log);
+        shared.serve(py)?;
+        Ok(Self(Arc::new(shared)))
+    }
+}
+
+/// A limiter as one HTTP client uses it.
+#[pyclass(frozen, module = "quotapace._core")]
+pub(crate) struct Client {
+    shared: Arc<Shared>,
+    provider: Option<&'static Provider>,
+    most_attempts: u32,
+}
+
+#[pymethods]
+impl Client {
+    fn request(
+        &self,
+        method: &str,
+        host: &Bound<PyAny>,
+        target: &Bound<PyAny>,
+        headers: &Bound<PyAny>,
+        body: Option<&Bound<PyAny>>,
+        cost: Option<f64>,
+    ) -> PyResult<Call> {
+        let py = headers.py();
+        let headers = convert::headers(headers)?;
+        let has_wishes = Wishes::are_in(&headers);
+        let request = Request {
+            method,
+            host: convert::text(host),
+            target: convert::text(target),
+            headers,
+            cost: cost.map(input::cost).transpose().map_err(invalid)?,
+            provider: self.provider,
+            most_attempts: if body.is_some() { self.most_attempts } else { 1 },
+            is_timed: false,
+        };
+        let body = body.map(convert::bytes).unwrap_or_default();
+        let id = self.shared.locked(|state, now| state.desk.request(now, request, || body.into()));
+        begin(py, &self.shared, id.map_err(invalid)?, has_wishes)
+    }
+}
+
+fn begin(py: Python, shared: &Arc<Shared>, id: CallId, has_wishes: bool) -> PyResult<Call> {
+    // Made first, so that it ends if Ctrl-C comes while others are woken.
+    let call = Call { shared: Arc::clone(shared), id, has_wishes };
+    shared.serve(py)?;
+    Ok(call)
+}
+
+/// A child has its parent's `RandomState`.
+fn seed() -> u32 {
+    RandomState::new().hash_one(std::process::id()) as u32
+}
