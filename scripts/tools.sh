@@ -4,6 +4,7 @@
 TOOLS=$PWD/.tools
 PATH=$TOOLS/bin:$PATH
 BINDGEN=$(sed -n 's/^wasm-bindgen = "=\(.*\)"/\1/p' web/Cargo.toml)
+MATURIN=1.17.3
 # Trunk accepts only true or false here.
 if [[ -n ${NO_COLOR:-} ]]; then export NO_COLOR=true; fi
 
@@ -76,9 +77,21 @@ need_page_tools() {
     cargo_install "wasm-bindgen-cli@$BINDGEN"
 }
 
-need_test_tools() {
+need_package_tools() {
   local missing=()
   need_page_tools
+  python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
+  has npm || missing+=(npm)
+  [[ ${#missing[@]} -eq 0 ]] || apt_install "${missing[@]}"
+  if [[ $("$TOOLS/python/bin/maturin" --version 2>/dev/null) != "maturin $MATURIN" ]]; then
+    python3 -m venv --clear "$TOOLS/python"
+    "$TOOLS/python/bin/pip" install --quiet --disable-pip-version-check "maturin==$MATURIN"
+  fi
+}
+
+need_test_tools() {
+  local missing=()
+  need_package_tools
   has chromium && has chromedriver || missing+=(chromium chromium-driver fonts-dejavu-core)
   has firefox || has firefox-esr || missing+=(firefox-esr)
   has WebKitWebDriver || missing+=(webkit2gtk-driver)
@@ -86,11 +99,11 @@ need_test_tools() {
   has redis-server || has valkey-server || missing+=(redis-server)
   has shellcheck || missing+=(shellcheck)
   has openssl || missing+=(openssl)
-  python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
-  has npm || missing+=(npm)
+  has git || missing+=(git)
   [[ ${#missing[@]} -eq 0 ]] || apt_install "${missing[@]}"
   has geckodriver || use_conda || cargo_install geckodriver@0.37.1
   at_least node 20.11 || { echo "The browser tests need Node.js 20.11 or later." >&2 && exit 1; }
+  at_least python3 3.11 || { echo "The SDK tests need Python 3.11 or later." >&2 && exit 1; }
   [[ tests/browser/node_modules -nt tests/browser/package-lock.json ]] ||
     (cd tests/browser && npm ci --no-audit --no-fund)
 }

@@ -1,20 +1,11 @@
 // The official JavaScript SDK against `quotapace api`.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { createInterface } from "node:readline";
 import test from "node:test";
 import OpenAI from "openai";
-
-const CHAT = { model: "any", messages: [{ role: "user", content: "Twelve chars" }] };
-const ANSWER = "This answer comes from a model of an API.";
+import { ANSWER, CHAT, modelApi } from "./servers.js";
 
 async function client(t, flags, options = {}) {
-  const usual = ["api", "--port=0", "--story=free", "--headers=openai"];
-  const server = spawn(process.env.QUOTAPACE, [...usual, ...flags]);
-  t.after(() => server.kill());
-  const [line] = await once(createInterface(server.stdout), "line");
-  const [url] = line.match(/http:\/\/127\.0\.0\.1:\d+$/);
+  const url = await modelApi(t, "--headers=openai", ...flags);
   return new OpenAI({ baseURL: `${url}/v1`, apiKey: "none", maxRetries: 0, ...options }).chat
     .completions;
 }

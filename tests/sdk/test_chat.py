@@ -1,10 +1,9 @@
 """The official Python SDK against `quotapace api`."""
 
-import os
-import subprocess
 import unittest
 
 import openai
+from servers import model_api
 
 CHAT = {"model": "any", "messages": [{"role": "user", "content": "Twelve chars"}]}
 ANSWER = "This answer comes from a model of an API."
@@ -12,11 +11,7 @@ ANSWER = "This answer comes from a model of an API."
 
 class Chat(unittest.TestCase):
     def client(self, flags="", max_retries=0):
-        command = [os.environ["QUOTAPACE"], "api", "--port=0", "--story=free", "--headers=openai"]
-        server = subprocess.Popen(command + flags.split(), stdout=subprocess.PIPE, text=True)
-        self.enterContext(server)
-        self.addCleanup(server.kill)
-        url = server.stdout.readline().split()[-1]
+        url = self.enterContext(model_api(*flags.split()))
         self.assertRegex(url, r"^http://127\.0\.0\.1:\d+$")
         client = openai.OpenAI(base_url=f"{url}/v1", api_key="none", max_retries=max_retries)
         return self.enterContext(client).chat.completions

@@ -1,0 +1,53 @@
+// The package in Chromium: as its files are, and through a bundler with no set-up.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import test from "node:test";
+import { build } from "esbuild";
+import express from "express";
+import { chromium } from "playwright-core";
+import { launchOptions } from "./chromium.js";
+
+async function inThePage(path) {
+  const { Limiter } = await import(path);
+  const limiter = new Limiter("api", { limits: "1 in flight" });
+  const { fetch } = limiter;
+  const resent = await fetch(new Request("throttled", { method: "POST", body: "twice" }));
+  const text = await resent.text();
+  const reader = (await fetch("stream")).body.getReader();
+  const first = new TextDecoder().decode((await reader.read()).value);
+  const timedOut = await fetch("stream", { signal: AbortSignal.timeout(50) }).catch(
+    (it) => it.name,
+  );
+  await reader.cancel();
+  const { status } = await fetch("hidden", { redirect: "manual" });
+  return [text, new URL(resent.url).pathname, first, timedOut, status, limiter.status().inFlight];
+}
+
+test("it paces a page's calls", async (t) => {
+  const stdin = { contents: 'export * from "quotapace";', resolveDir: "." };
+  const bundle = await build({ stdin, bundle: true, minify: true, format: "esm", write: false });
+  assert.deepEqual(bundle.warnings, []);
+  let posts = 0;
+  const server = express()
+    .get("/", (_, response) => response.send("<!doctype html>"))
+    .get("/bundle.js", (_, response) => response.type("js").send(bundle.outputFiles[0].text))
+    .use("/package", express.static("node_modules/quotapace"))
+    .post("/throttled", (request, response) =>
+      ++posts % 2 ? response.status(429).set("retry-after", "0.1").end() : request.pipe(response),
+    )
+    .get("/stream", (_, response) => response.type("text/event-stream").write("so far"))
+    .get("/hidden", (_, response) => response.redirect("/"))
+    .listen(0, "127.0.0.1");
+  t.after(() => server.close().closeAllConnections());
+  await once(server, "listening");
+  const browser = await chromium.launch(launchOptions);
+  t.after(() => browser.close());
+  const page = await browser.newPage();
+  await page.goto(`http://127.0.0.1:${server.address().port}`);
+
+  for (const path of ["/package/lib/index.js", "/bundle.js"]) {
+    const expected = ["twice", "/throttled", "so far", "TimeoutError", 0, 0];
+    assert.deepEqual(await page.evaluate(inThePage, path), expected);
+  }
+  assert.equal(posts, 4);
+});

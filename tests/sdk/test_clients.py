@@ -1,0 +1,140 @@
+"""What is particular to httpx and requests. The table of cases has the rest."""
+
+import asyncio
+import gc
+import io
+import os
+import unittest
+from unittest import mock
+
+import httpx
+import httpx2
+import quotapace
+import requests
+from servers import Scripted
+
+STALLED = {"status": 200, "body": "so far", "stall": 60}
+CUT_OFF = {"status": 200, "body": "so far", "headers": {"Content-Length": 99}}
+THROTTLE = {"status": 429, "body": "later", "headers": {"Retry-After": "0.05"}}
+
+
+class Clients(unittest.TestCase):
+    def setUp(self):
+        self.limiter = quotapace.Limiter("api", limits="1 in flight, 1000 units/min")
+
+    def serve(self, *replies):
+        self.server = self.enterContext(Scripted(replies))
+        return self.server.url
+
+    def client(self, library=httpx2, below=None, **choices):
+        transport = quotapace.Transport(self.limiter, below, **choices)
+        return self.enterContext(library.Client(transport=transport))
+
+    def session(self, **choices):
+        session = self.enterContext(requests.Session())
+        session.mount("http://", quotapace.RequestsAdapter(self.limiter, **choices))
+        return session
+
+    def assert_in_flight(self, count):
+        self.assertEqual(self.limiter.status().in_flight, count)
+
+    def test_a_streamed_response_holds_its_place_until_it_is_closed_or_collected(self):
+        def with_httpx(library):
+            client = self.client(library)
+            return lambda url: client.send(client.build_request("GET", url), stream=True)
+
+        session = self.session()
+        for get in with_httpx(httpx), with_httpx(httpx2), lambda url: session.get(url, stream=True):
+            url = self.serve(STALLED, STALLED)
+            response = get(url)
+            self.assert_in_flight(1)
+            response.close()
+            self.assert_in_flight(0)
+            get(url)
+            gc.collect()
+            self.assert_in_flight(0)
+
+    def test_a_body_that_fails_gives_its_error_and_its_place(self):
+        for status in (200, 400):
+            url = self.serve(*[{**CUT_OFF, "status": status}] * 2)
+            self.assertRaises(httpx2.RemoteProtocolError, self.client().get, url)
+            self.assertRaises(requests.exceptions.ChunkedEncodingError, self.session().get, url)
+            self.assert_in_flight(0)
+
+    def test_a_refusal_whose_body_stalls_is_still_sent_again(self):
+        for client in self.client(), self.session():
+            url = self.serve({**THROTTLE, "stall": 60})
+            self.assertEqual(client.get(url, timeout=1).text, "fine")
+
+    def test_raw_bodies_and_cookies_reach_a_user_of_requests(self):
+        session = self.session()
+        for status in (200, 400):
+            reply = {"status": status, "body": "raw", "headers": {"Set-Cookie": f"a={status}"}}
+            response = session.get(self.serve(reply), stream=True)
+            self.assertEqual((response.raw.read(), session.cookies["a"]), (b"raw", str(status)))
+            self.assert_in_flight(0)
+
+    def test_a_body_that_is_a_stream_is_sent_once(self):
+        url = self.serve(THROTTLE, THROTTLE)
+        self.assertEqual(self.client().put(url, content=iter([b"once"])).text, "later")
+        self.assertEqual(self.session().put(url, data=io.BytesIO(b"once")).text, "later")
+        self.assertEqual([request.body for request in self.server.seen], ["once"] * 2)
+
+    def test_a_timeout_is_not_followed_by_another_attempt(self):
+        url = self.serve(*[{"status": 200, "delay": 60}] * 2)
+        self.assertRaises(httpx2.ReadTimeout, self.client().get, url, timeout=0.1)
+        self.assertRaises(requests.ReadTimeout, self.session().get, url, timeout=0.1)
+        self.assert_in_flight(0)
+
+    def test_the_choices_name_a_provider_a_cost_and_the_attempts(self):
+        for make in self.client, self.session:
+            self.setUp()
+            client = make(
+                provider="github", max_attempts=1, cost=lambda request: len(request.method)
+            )
+            client.get(self.serve({"status": 403, "body": '{"message":"secondary rate limit"}'}))
+            status = self.limiter.status()
+            self.assertEqual((status.limits[1].used, status.paused_for > 30), (3, True))
+            self.assertRaisesRegex(ValueError, "one of standard", make, provider="gitlab")
+            self.assertRaisesRegex(ValueError, "attempts is 0", make, max_attempts=0)
+            with self.assertRaisesRegex(ValueError, 'quotapace-cost is "many"'):
+                client.get(self.server.url, headers={"Quotapace-Cost": "many"})
+
+    def test_a_mock_below_is_paced_too(self):
+        replies = iter([httpx2.Response(429, json={"retry_after": 0.05}), httpx2.Response(200)])
+        client = self.client(below=httpx2.MockTransport(lambda _: next(replies)))
+        response = client.get("http://127.0.0.1/")
+        self.assertEqual(response.status_code, 200)
+        self.assert_in_flight(0)
+
+    def test_the_environments_proxy_is_still_used(self):
+        target, proxy = self.serve(), self.serve()
+        with mock.patch.dict(os.environ, http_proxy=proxy, no_proxy=""):
+            self.client().get(f"{target}/by-proxy")
+        with mock.patch.dict(os.environ, http_proxy=proxy, no_proxy="127.0.0.1"):
+            self.client().get(f"{target}/direct")
+        self.assertEqual([request.path for request in self.server.seen], [f"{target}/by-proxy"])
+
+    def test_a_task_may_be_cancelled_at_any_stage(self):
+        async def main():
+            transport = quotapace.AsyncTransport(self.limiter)
+            async with httpx2.AsyncClient(transport=transport) as client:
+                long_pause = {"status": 429, "headers": {"Retry-After": "600"}}
+                stages = (
+                    {"status": 200, "delay": 60},
+                    STALLED,
+                    {**THROTTLE, "stall": 60},
+                    long_pause,
+                )
+                for reply in stages:
+                    tasks = [asyncio.create_task(client.get(self.serve(reply)))]
+                    await asyncio.to_thread(self.server.was_called.wait, 30)
+                    tasks.append(asyncio.create_task(client.get(self.server.url)))
+                    await asyncio.sleep(0.1)
+                    [task.cancel() for task in tasks]
+                    await asyncio.wait(tasks)
+                    status = self.limiter.status()
+                    self.assertEqual((status.queued, status.in_flight), (0, 0))
+                    self.assertEqual(len(self.server.seen), 1)
+
+        asyncio.run(main())

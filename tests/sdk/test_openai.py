@@ -1,0 +1,72 @@
+"""The official Python SDK with its default settings, through the package and through the proxy."""
+
+import asyncio
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx2
+import openai
+import quotapace
+from servers import Scripted, model_api, program
+from test_chat import ANSWER, CHAT
+
+# The SDK's own two retries would lose calls here: only ten pass in each second.
+TIGHT = ["--api-limits=10 requests/s fixed", "--latency=0.02", "--refusal-latency=0"]
+CALLS = 35
+
+
+def paced(url, limiter, **choices):
+    http_client = httpx2.Client(transport=quotapace.Transport(limiter, **choices))
+    return openai.OpenAI(base_url=f"{url}/v1", api_key="none", http_client=http_client)
+
+
+class OpenAi(unittest.TestCase):
+    def assert_none_lost_or_retried(self, responses):
+        answers = [(raw.parse().choices[0].message.content, raw.retries_taken) for raw in responses]
+        self.assertEqual(answers, [(ANSWER, 0)] * CALLS)
+
+    def run_in_threads(self, client):
+        with client, ThreadPoolExecutor(CALLS) as pool:
+            create = client.chat.completions.with_raw_response.create
+            self.assert_none_lost_or_retried(pool.map(lambda _: create(**CHAT), range(CALLS)))
+            chunks = client.chat.completions.create(**CHAT, stream=True)
+            self.assertEqual("".join(it.choices[0].delta.content or "" for it in chunks), ANSWER)
+
+    def test_threads_lose_no_call(self):
+        limiter = quotapace.Limiter("api")
+        self.run_in_threads(paced(self.enterContext(model_api(*TIGHT)), limiter))
+        self.assertEqual(limiter.status().in_flight, 0)
+        self.assertIn("stated", [limit.source for limit in limiter.status().limits])
+
+    def test_the_proxy_loses_no_call(self):
+        url = self.enterContext(program("proxy", self.enterContext(model_api(*TIGHT))))
+        self.run_in_threads(openai.OpenAI(base_url=f"{url}/v1", api_key="none"))
+
+    def test_tasks_lose_no_call_though_they_wait_for_longer_than_the_timeout(self):
+        url, limiter = self.enterContext(model_api(*TIGHT)), quotapace.Limiter("api")
+        http_client = httpx2.AsyncClient(transport=quotapace.AsyncTransport(limiter))
+        named = {"api_key": "none", "http_client": http_client, "timeout": 1.5}
+
+        async def main():
+            async with openai.AsyncOpenAI(base_url=f"{url}/v1", **named) as client:
+                chats = client.chat.completions
+                calls = (chats.with_raw_response.create(**CHAT) for _ in range(CALLS))
+                self.assert_none_lost_or_retried(await asyncio.gather(*calls))
+                async with await chats.create(**CHAT, stream=True) as stream:
+                    await anext(stream)
+                self.assertEqual(limiter.status().in_flight, 0)
+
+        asyncio.run(main())
+
+    def test_its_retries_do_not_multiply_ours(self):
+        server = self.enterContext(
+            Scripted([{"status": 429, "headers": {"Retry-After": "0.05"}}] * 9)
+        )
+        with paced(server.url, quotapace.Limiter("api"), max_attempts=2) as client:
+            self.assertRaises(openai.RateLimitError, client.chat.completions.create, **CHAT)
+        self.assertEqual(len(server.seen), 2)
+
+    def test_a_rejection_reaches_the_caller_as_it_is(self):
+        server = self.enterContext(Scripted())
+        with paced(server.url, quotapace.Limiter("api", limits="5 units/min")) as client:
+            self.assertRaises(quotapace.Rejected, client.chat.completions.create, **CHAT)
