@@ -19,6 +19,7 @@ mod classifier;
 mod cost;
 mod gauge;
 mod graph;
+mod gzip;
 mod head;
 mod hosts;
 mod ietf;

@@ -5,7 +5,7 @@ use std::fmt;
 use quotapace_core::{ControllerKind, Counts, Options, Outcome};
 
 use crate::tokens::{ModelCall, Style};
-use crate::{Answer, Attempts, Classifier, Cost, Outgoing, Provider, Reading, Usage, graph};
+use crate::{Answer, Attempts, Classifier, Cost, Outgoing, Provider, Reading, Usage, graph, gzip};
 
 /// How one request is paced. A driver takes a permit for its [cost](Self::cost) from the limiter of
 /// its [model](Self::model), sends it, reports what it [reads](Self::read), and asks its
@@ -99,9 +99,12 @@ impl<'a> Plan<'a> {
         (self.reads_successes || !head.status.is_success()) && self.classifier().needs_body(head)
     }
 
-    /// What an answer teaches, with a real cost only if the call is to be settled by it.
+    /// What an answer teaches, with a real cost only if the call is to be settled by it. Its
+    /// body may be in gzip.
     pub fn read(&self, answer: &Answer) -> Reading {
-        let mut reading = self.classifier().classify(answer);
+        let text = gzip::begins(answer.body).then(|| gzip::unpack(answer.body));
+        let unpacked = answer.with_body(text.as_deref().unwrap_or(answer.body));
+        let mut reading = self.classifier().classify(&unpacked);
         reading.actual_cost = self.estimate.and(reading.actual_cost);
         if answer.is_redirected
             && !self.is_idempotent

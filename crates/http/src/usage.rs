@@ -1,5 +1,6 @@
 //! The tokens that a model's answer says it took, found as its body passes.
 
+use crate::gzip::{self, Unpacker};
 use crate::tokens::Style;
 
 /// Beyond any model's context. A junk figure would leave a debt of years.
@@ -8,14 +9,22 @@ const MOST_TOKENS: u32 = 20_000_000;
 const DEEPEST_USAGE: u32 = 3;
 const LONGEST_KEY: usize = 32;
 
-/// Watches a body of JSON, or of events with JSON in them, for its usage. It keeps none of it.
-#[derive(Clone, Debug)]
+/// Watches a body of JSON, or of events with JSON in them, for its usage. The body may be in
+/// gzip. It keeps none of it.
+#[derive(Debug)]
 pub struct Usage {
+    has_begun: bool,
+    unpacker: Option<Box<Unpacker>>,
+    scanner: Scanner,
+    told: u32,
+}
+
+#[derive(Debug)]
+struct Scanner {
     object: &'static str,
     keys: &'static [&'static str],
     /// The latest figure under each of `keys`. A stream repeats them, as running totals.
     figures: [u32; 3],
-    told: u32,
     /// How many objects are open, and how many were once the usage had opened.
     depth: u32,
     usage_depth: Option<u32>,
@@ -42,26 +51,36 @@ impl Usage {
             }
             Style::Gemini => ("usageMetadata", &["promptTokenCount"]),
         };
-        Some(Self {
+        let scanner = Scanner {
             object,
             keys,
             figures: [0; 3],
-            told: 0,
             depth: 0,
             usage_depth: None,
             place: Place::Between,
             key: Vec::with_capacity(LONGEST_KEY),
             number: None,
-        })
+        };
+        Some(Self { has_begun: false, unpacker: None, scanner, told: 0 })
     }
 
     /// Takes the body's next piece, and gives the call's cost if that has changed.
     pub fn watch(&mut self, piece: &[u8]) -> Option<u32> {
-        piece.iter().for_each(|&byte| self.take(byte));
-        let total = self.figures.iter().sum();
+        if !self.has_begun && !piece.is_empty() {
+            self.has_begun = true;
+            self.unpacker = gzip::begins(piece).then(|| Box::new(Unpacker::new()));
+        }
+        let mut scan = |text: &[u8]| text.iter().for_each(|&byte| self.scanner.take(byte));
+        match &mut self.unpacker {
+            Some(unpacker) => unpacker.unpack(piece, scan),
+            None => scan(piece),
+        }
+        let total = self.scanner.figures.iter().sum();
         (std::mem::replace(&mut self.told, total) != total).then_some(total)
     }
+}
 
+impl Scanner {
     fn take(&mut self, byte: u8) {
         match (self.place, byte) {
             (Place::Between, _) => self.take_between_strings(byte),

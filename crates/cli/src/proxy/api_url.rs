@@ -8,7 +8,7 @@ use http::uri::{Authority, PathAndQuery, Scheme};
 use http::{HeaderMap, HeaderValue, StatusCode, Uri};
 
 use super::failure::Failure;
-use super::guard::is_loopback;
+use super::guard;
 
 pub struct ApiUrl {
     scheme: Scheme,
@@ -49,7 +49,7 @@ impl ApiUrl {
     }
 
     pub fn is_at(&self, address: SocketAddr) -> bool {
-        is_loopback(self.authority.host()) && self.authority.port_u16() == Some(address.port())
+        guard::names(&self.authority, address)
     }
 
     /// Where to connect.

@@ -11,7 +11,7 @@ use http_body_util::Full;
 use quotapace::{Reason, Rejected};
 use serde_json::json;
 
-/// Why a client does not get the API's answer. It holds nothing that the client sent.
+/// Why a client does not get the API's answer. It holds no path, credential or body.
 #[derive(Debug)]
 pub struct Failure {
     pub status: StatusCode,
@@ -33,6 +33,12 @@ impl Failure {
     pub fn stopping() -> Self {
         let message = "it is stopping, and the API has not served this call";
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "stopping", message)
+    }
+
+    pub fn out_of_time() -> Self {
+        let message = "the call's turn did not come within its client's timeout, and the API has \
+                       not served it; give the client a longer timeout, or fewer calls at once";
+        Self::new(StatusCode::TOO_MANY_REQUESTS, "out_of_time", message)
     }
 
     /// In the form in which most SDKs look for a message.

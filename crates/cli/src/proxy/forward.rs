@@ -2,18 +2,20 @@
 
 use std::future::poll_fn;
 use std::net::SocketAddr;
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
-use std::task::Poll;
+use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::future::BoxFuture;
 use http::header::TRAILER;
 use http::request::Parts;
 use http::{Request, Response, Version};
 use http_body_util::{Either, Full};
 use hyper::body::{Body, Incoming};
 use quotapace::{Limiter, LimiterLayer, Rejected, Replay};
-use tower::{Layer, Service};
+use quotapace_http::{Outgoing, Wishes};
+use tower::{BoxError, Layer, Service};
 
 use super::api_url::ApiUrl;
 use super::failure::Failure;
@@ -45,17 +47,16 @@ impl Proxy {
         request: Request<Incoming>,
     ) -> Response<Either<Replay<Download>, Full<Bytes>>> {
         let progress = self.tally.begin_call();
+        let (mut head, body) = request.into_parts();
         let mut row = None;
-        let result = {
-            let mut call = pin!(self.forward(request, &progress, &mut row));
-            // The stop wakes each connection, and so this.
-            let is_cut_off = || self.stop.has_begun() && !progress.is_in_flight();
-            poll_fn(|context| match (!is_cut_off()).then(|| call.as_mut().poll(context)) {
-                Some(Poll::Ready(result)) => Poll::Ready(result),
-                _ if is_cut_off() => Poll::Ready(Err(Failure::stopping())),
-                _ => Poll::Pending,
-            })
-            .await
+        let result = match self.admit(&mut head) {
+            Ok(()) => {
+                row = self.record.as_ref().map(|record| record.begin(&head, &progress));
+                let longest_wait = outgoing(&head, &[]).longest_wait();
+                let call = pin!(self.forward(head, body, &progress, row.as_mut()));
+                self.cut_off_waits(call, &progress, longest_wait).await
+            }
+            Err(failure) => Err(failure),
         };
         if let Some(row) = &mut row {
             row.end(result.as_ref().map(Response::status));
@@ -76,32 +77,65 @@ impl Proxy {
         }
     }
 
-    async fn forward(
-        &'static self,
-        request: Request<Incoming>,
-        progress: &Arc<Progress>,
-        row: &mut Option<Row>,
-    ) -> Result<Answer, Failure> {
-        let (mut head, body) = request.into_parts();
-        guard::check(&head)?;
+    /// Makes the client's request the API's.
+    fn admit(&self, head: &mut Parts) -> Result<(), Failure> {
+        guard::check(head, self.address)?;
         let wishes = headers::take_from_request(&mut head.headers)?;
         (head.uri, head.version) = (self.api.of(&head.uri)?, Version::HTTP_11);
-        // It holds hyper's handle for an upgrade, at most.
-        head.extensions.clear();
-        wishes.priority.map(|priority| head.extensions.insert(priority));
-        wishes.cost.map(|cost| head.extensions.insert(cost));
-        *row = self.record.as_ref().map(|record| record.begin(&head, progress));
+        if wishes != Wishes::default() {
+            head.extensions.insert(wishes.priority);
+            wishes.cost.map(|cost| head.extensions.insert(cost));
+        }
+        Ok(())
+    }
 
+    /// Once the stop has begun or `longest_wait` has passed, `call` goes on only while in flight.
+    fn cut_off_waits(
+        &self,
+        mut call: Pin<&mut impl Future<Output = Result<Answer, Failure>>>,
+        progress: &Progress,
+        longest_wait: Option<Duration>,
+    ) -> impl Future<Output = Result<Answer, Failure>> {
+        let mut deadline = longest_wait.map(|wait| Box::pin(tokio::time::sleep(wait)));
+        poll_fn(move |context| {
+            let is_late = deadline.as_mut().is_some_and(|it| it.as_mut().poll(context).is_ready());
+            // The stop wakes each connection, and so this.
+            let check = || match (self.stop.has_begun(), is_late) {
+                _ if progress.is_in_flight() => Ok(()),
+                (true, _) => Err(Failure::stopping()),
+                (_, true) => Err(Failure::out_of_time()),
+                _ => Ok(()),
+            };
+            check()?;
+            let answer = call.as_mut().poll(context);
+            if answer.is_pending() {
+                check()?;
+            }
+            answer
+        })
+    }
+
+    async fn forward(
+        &'static self,
+        head: Parts,
+        body: Incoming,
+        progress: &Arc<Progress>,
+        row: Option<&mut Row>,
+    ) -> Result<Answer, Failure> {
         let upload = if body.is_end_stream() {
             Either::Left(Full::default())
         } else if head.headers.contains_key(TRAILER) {
             Stream::after(Bytes::new(), body, progress)
         } else {
-            let priority = wishes.priority.unwrap_or_default();
+            let priority = head.extensions.get().copied().unwrap_or_default();
             Box::pin(self.memory.read(body, priority, progress)).await?
         };
         if let Some(row) = row {
-            row.price(&head, &upload);
+            let whole = match &upload {
+                Either::Left(whole) => whole.clone().into_inner(),
+                Either::Right(_) => None,
+            };
+            row.price(&outgoing(&head, &whole.unwrap_or_default()), head.extensions.get().copied());
         }
         let limiter = self.limiters.of(&head).await;
         let sender = Sender { upstream: &self.upstream, progress: Arc::clone(progress) };
@@ -116,12 +150,16 @@ impl Proxy {
     }
 }
 
+fn outgoing<'a>(head: &'a Parts, body: &'a [u8]) -> Outgoing<'a> {
+    Outgoing::new(&head.method, &head.uri, &head.headers, body)
+}
+
 fn pace<B: IntoUpload + Send + 'static>(
     limiter: Limiter,
     sender: Sender,
     head: Parts,
     body: B,
-) -> futures_util::future::BoxFuture<'static, Result<Answer, tower::BoxError>> {
+) -> BoxFuture<'static, Result<Answer, BoxError>> {
     // A new sender is ready.
     LimiterLayer::new(limiter).layer(sender).call(Request::from_parts(head, body))
 }

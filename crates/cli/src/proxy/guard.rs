@@ -1,17 +1,21 @@
 //! Which requests the proxy takes at all.
 
+use std::net::SocketAddr;
+
 use http::request::Parts;
 use http::uri::Authority;
 use http::{Method, StatusCode};
 
 use super::failure::Failure;
 
-/// Lets through what a program on this machine meant for the proxy.
-pub fn check(request: &Parts) -> Result<(), Failure> {
+/// Lets through what a program on this machine meant for the proxy at `own`.
+pub fn check(request: &Parts, own: SocketAddr) -> Result<(), Failure> {
     let forbidden = |why| Err(Failure::new(StatusCode::FORBIDDEN, "forbidden", why));
     let unsupported = |why| Err(Failure::new(StatusCode::NOT_IMPLEMENTED, "unsupported", why));
     // As HTTP_PROXY, it would hand the API what was meant for other sites.
-    if request.method == Method::CONNECT || request.uri.host().is_some_and(|it| !is_loopback(it)) {
+    if request.method == Method::CONNECT
+        || request.uri.authority().is_some_and(|it| !names(it, own))
+    {
         return forbidden("it leads to one API; use it as the base URL, and not as HTTP_PROXY");
     }
     for (name, value) in &request.headers {
@@ -39,6 +43,10 @@ pub fn check(request: &Parts) -> Result<(), Failure> {
     Ok(())
 }
 
-pub fn is_loopback(host: &str) -> bool {
+pub fn names(authority: &Authority, own: SocketAddr) -> bool {
+    is_loopback(authority.host()) && authority.port_u16() == Some(own.port())
+}
+
+fn is_loopback(host: &str) -> bool {
     ["127.0.0.1", "localhost", "[::1]"].iter().any(|known| host.eq_ignore_ascii_case(known))
 }

@@ -1,39 +1,45 @@
 //! The headers that end at the proxy.
 
-use http::header::{CONNECTION, CONTENT_LENGTH, TE};
+use http::header::{ACCEPT_ENCODING, CONNECTION, CONTENT_LENGTH, TE};
 use http::{HeaderMap, HeaderName, HeaderValue};
-use quotapace::{Cost, Priority};
+use quotapace_http::Wishes;
 
 use super::failure::Failure;
 
-/// What a request's own headers ask of the limiter.
-#[derive(Clone, Copy, Default)]
-pub struct Wishes {
-    pub priority: Option<Priority>,
-    pub cost: Option<Cost>,
-}
-
 /// Leaves a request the headers that are meant for the API.
 pub fn take_from_request(headers: &mut HeaderMap) -> Result<Wishes, Failure> {
-    let mut wishes = Wishes::default();
-    let mut takes_trailers = false;
+    let (mut has_wishes, mut takes_trailers, mut takes_unreadable) = (false, false, false);
     for (name, value) in &*headers {
         match name.as_str() {
-            "quotapace-priority" => wishes.priority = Some(priority(value)?),
-            "quotapace-cost" => wishes.cost = Some(cost(value)?),
+            own if Wishes::HEADERS.contains(&own) => has_wishes = true,
             own if own.starts_with("quotapace-") => {
-                let message = "its only headers are Quotapace-Priority and Quotapace-Cost";
-                return Err(Failure::bad_request(message));
+                let known = Wishes::HEADERS.join(" and ");
+                return Err(Failure::bad_request(format!("its only headers are {known}")));
             }
             "te" => takes_trailers |= items(value).any(|it| it.eq_ignore_ascii_case("trailers")),
+            "accept-encoding" => takes_unreadable |= !items(value).all(is_harmless_coding),
             _ => {}
         }
     }
-    remove_hops(headers, |name| name == "expect" || name.starts_with("quotapace-"));
+    let wishes = if has_wishes { Wishes::take(headers) } else { Ok(Wishes::default()) };
+    remove_hops(headers, |name| name == "expect");
     if takes_trailers {
         headers.insert(TE, HeaderValue::from_static("trailers"));
     }
-    Ok(wishes)
+    if takes_unreadable {
+        let offered = headers.get_all(ACCEPT_ENCODING).iter().flat_map(items);
+        let kept: Vec<_> = offered.filter(|coding| is_harmless_coding(coding)).collect();
+        let kept = if kept.is_empty() { "identity".into() } else { kept.join(", ") };
+        headers.insert(ACCEPT_ENCODING, kept.try_into().expect("its parts were a header's"));
+    }
+    wishes.map_err(|error| Failure::bad_request(error.to_string()))
+}
+
+/// The limiter reads refusals and usage through gzip, which servers prefer to deflate. It cannot
+/// read Brotli or Zstandard.
+fn is_harmless_coding(item: &str) -> bool {
+    let coding = item.split(';').next().unwrap_or_default().trim_end();
+    ["gzip", "deflate", "identity"].iter().any(|known| coding.eq_ignore_ascii_case(known))
 }
 
 /// Leaves an answer the headers that are meant for the client.
@@ -69,22 +75,4 @@ fn remove_hops(headers: &mut HeaderMap, is_also: impl Fn(&str) -> bool) {
 
 fn items(list: &HeaderValue) -> impl Iterator<Item = &str> {
     list.to_str().unwrap_or_default().split(',').map(str::trim)
-}
-
-fn priority(value: &HeaderValue) -> Result<Priority, Failure> {
-    match &*value.as_bytes().to_ascii_lowercase() {
-        b"interactive" => Ok(Priority::Interactive),
-        b"normal" => Ok(Priority::Normal),
-        _ => Err(Failure::bad_request("Quotapace-Priority must be interactive or normal")),
-    }
-}
-
-fn cost(value: &HeaderValue) -> Result<Cost, Failure> {
-    let units = value.to_str().ok().and_then(|text| text.parse::<u32>().ok());
-    units.map(Cost::from).ok_or_else(|| {
-        Failure::bad_request(format!(
-            "Quotapace-Cost must be a whole number from 0 to {}",
-            u32::MAX
-        ))
-    })
 }

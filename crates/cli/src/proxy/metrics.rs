@@ -1,5 +1,6 @@
 //! The limiter's metrics and the proxy's own, for Prometheus and for the live line.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
@@ -54,9 +55,14 @@ impl Metrics {
         Ok(Some(Self { prometheus, tally }))
     }
 
-    pub fn answer(&self, request: Request<Incoming>, limiters: &Limiters) -> Response<Full<Bytes>> {
+    pub fn answer(
+        &self,
+        request: Request<Incoming>,
+        own: SocketAddr,
+        limiters: &Limiters,
+    ) -> Response<Full<Bytes>> {
         let (request, _) = request.into_parts();
-        if let Err(failure) = guard::check(&request) {
+        if let Err(failure) = guard::check(&request, own) {
             return failure.to_response();
         }
         if request.uri.path() != "/metrics" {

@@ -115,11 +115,10 @@ pub async fn run(args: &Args) -> anyhow::Result<()> {
     output::print(format_args!("Listening on http://{}", server.address()))?;
     if let Some((server, metrics)) = metrics_server.zip(metrics) {
         output::print(format_args!("Metrics on http://{}/metrics", server.address()))?;
-        let metrics = forever(metrics);
-        tokio::spawn(
-            server
-                .run(stop, move |request| async move { metrics.answer(request, &proxy.limiters) }),
-        );
+        let (metrics, address) = (forever(metrics), server.address());
+        tokio::spawn(server.run(stop, move |request| async move {
+            metrics.answer(request, address, &proxy.limiters)
+        }));
     }
     let result = tokio::select! {
         () = server.run(stop, move |request| proxy.answer(request)) => Ok(()),

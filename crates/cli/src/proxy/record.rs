@@ -10,14 +10,12 @@ use std::time::{Instant, SystemTime};
 use anyhow::{Context, ensure};
 use http::request::Parts;
 use http::{Method, StatusCode};
-use http_body_util::Either;
-use quotapace::Options;
+use quotapace::{Cost, Options};
 use quotapace_http::{Outgoing, Plan};
 use quotapace_sim::trace::Trace;
 
 use super::failure::Failure;
 use super::tally::Progress;
-use super::upload::Upload;
 
 const HEADER: &str = "time,cost,method,status,attempts,duration_ms,error";
 /// If the disk falls this many rows behind, calls wait for it.
@@ -80,20 +78,8 @@ impl Record {
 
 impl Row {
     /// As a limiter that is told nothing does, so that a model's calls cost their tokens.
-    pub fn price(&mut self, request: &Parts, upload: &Upload) {
-        let body = match upload {
-            Either::Left(whole) => whole.clone().into_inner(),
-            Either::Right(_) => None,
-        };
-        let outgoing = Outgoing {
-            method: &request.method,
-            host: request.uri.host().unwrap_or_default(),
-            path: request.uri.path(),
-            query: request.uri.query().unwrap_or_default(),
-            headers: &request.headers,
-            body: &body.unwrap_or_default(),
-        };
-        let plan = Plan::new(&outgoing, None, request.extensions.get().copied(), Options::default);
+    pub fn price(&mut self, request: &Outgoing, stated: Option<Cost>) {
+        let plan = Plan::new(request, None, stated, Options::default);
         self.cost = plan.cost().units.min(Trace::MAX_COST);
     }
 

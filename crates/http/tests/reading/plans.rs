@@ -1,7 +1,11 @@
 //! What requests cost, and whose limits they draw on.
 
-use http::{HeaderMap, Method};
-use quotapace::{Classifier, Cost, Options, Outcome, Provider};
+use std::io::Read;
+
+use flate2::Compression;
+use flate2::read::GzEncoder;
+use http::{HeaderMap, Method, StatusCode};
+use quotapace::{Answer, Classifier, Cost, Options, Outcome, Provider};
 use quotapace_http::{Models, Outgoing, Plan};
 use serde_json::{Value, json};
 
@@ -134,14 +138,38 @@ fn the_usage_is_found_wherever_the_body_is_cut_and_never_in_the_content() {
         (&anthropic, r#"{"usage":{"input_tokens":99999999999,"output_tokens":-4}}"#, None),
         (&gemini, r#"[{"usageMetadata":{"promptTokenCount":41,"totalTokenCount":90}}]"#, Some(41)),
     ] {
-        for size in 1..=body.len() {
-            let mut usage = plan.usage(Outcome::Accepted).unwrap();
-            let told: Vec<_> = body.as_bytes().chunks(size).filter_map(|piece| usage.watch(piece)).collect();
-            assert_eq!(told.last().copied(), expected, "{size} {body}");
+        for bytes in [body.into(), gzip(body)] {
+            for size in 1..=bytes.len() {
+                let mut usage = plan.usage(Outcome::Accepted).unwrap();
+                let told: Vec<_> = bytes.chunks(size).filter_map(|piece| usage.watch(piece)).collect();
+                assert_eq!(told.last().copied(), expected, "{size} {body}");
+            }
         }
     }
     let openai = post("api.openai.com/v1/responses", &json!({ "model": "m", "input": "" }));
     assert!(openai.usage(Outcome::Accepted).is_none());
+}
+
+#[test]
+fn a_refusal_is_read_through_gzip_and_junk_in_it_is_passed_over() {
+    let plan = post("api.openai.com/v1/responses", &json!({ "model": "m", "input": "" }));
+    let unpaid = gzip(r#"{"error": {"code": "insufficient_quota"}}"#);
+    let headers = HeaderMap::new();
+    let head = Answer::new(StatusCode::TOO_MANY_REQUESTS, &headers);
+    let outcome = |body: &[u8]| plan.read(&head.with_body(body)).feedback.outcome;
+    assert_eq!(outcome(&unpaid), Outcome::Exhausted);
+    assert_eq!(outcome(&unpaid[..20]), Outcome::Throttled);
+    assert_eq!(outcome(b"\x1f is no gzip"), Outcome::Throttled);
+
+    let plan = post("api.anthropic.com/v1/messages", &json!({ "model": "m", "messages": [] }));
+    let mut usage = plan.usage(Outcome::Accepted).unwrap();
+    assert!([&unpaid[..20], &[0xff; 99], &unpaid].iter().all(|piece| usage.watch(piece).is_none()));
+}
+
+fn gzip(text: &str) -> Vec<u8> {
+    let mut packed = Vec::new();
+    GzEncoder::new(text.as_bytes(), Compression::fast()).read_to_end(&mut packed).unwrap();
+    packed
 }
 
 #[test]

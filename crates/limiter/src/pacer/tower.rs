@@ -152,23 +152,13 @@ where
         let Self { inner, layer } = std::mem::replace(self, not_ready);
         Box::pin(async move {
             let job = whole_body::with_bytes(request.body(), |body| {
-                layer.pacer.job(&request, &outgoing(&request, body), request.extensions())
+                let outgoing =
+                    Outgoing::new(request.method(), request.uri(), request.headers(), body);
+                layer.pacer.job(&request, &outgoing, request.extensions())
             });
             let copy_body = layer.copy_body.unwrap_or(whole_body::copy);
             job.run(&mut Below { inner, copy_body }, request).await
         })
-    }
-}
-
-fn outgoing<'a, B>(request: &'a Request<B>, body: &'a [u8]) -> Outgoing<'a> {
-    let uri = request.uri();
-    Outgoing {
-        method: request.method(),
-        host: uri.host().unwrap_or_default(),
-        path: uri.path(),
-        query: uri.query().unwrap_or_default(),
-        headers: request.headers(),
-        body,
     }
 }
 
