@@ -4,6 +4,7 @@ mod certificate;
 pub mod hot_fleet;
 pub mod llm_job;
 mod model_api;
+mod nginx;
 mod patience;
 mod process;
 mod proxy;
@@ -14,6 +15,7 @@ pub mod worker;
 
 pub use certificate::Certificate;
 pub use model_api::ModelApi;
+pub use nginx::start_nginx;
 pub use patience::{at_last, eventually};
 pub use process::Process;
 pub use proxy::Proxy;

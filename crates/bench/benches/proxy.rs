@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use quotapace_bench::median;
-use quotapace_tests::{Certificate, Process, Proxy, RedisServer};
+use quotapace_tests::{Certificate, Process, Proxy, RedisServer, start_nginx};
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
@@ -17,8 +17,10 @@ use tokio::net::TcpStream;
 /// With this set, the benchmark is the program that it measures.
 const AS_PROGRAM: &str = "QUOTAPACE_BENCH_AS_PROGRAM";
 const CLIENTS: usize = 64;
-const ROUNDS: usize = 11;
-const CALLS_IN_A_ROUND: usize = 32_000;
+const ROUNDS: usize = 15;
+const CALLS_IN_A_ROUND: usize = 12_800;
+/// nginx would otherwise close a connection after 1,000 requests.
+const KEEP_ALIVE: &str = "keepalive_requests 100000000;";
 const WAITING: u32 = 10_000;
 const ANSWER_END: &[u8] = b"the end\"}";
 
@@ -46,8 +48,8 @@ async fn measure() {
     };
 
     println!(
-        "{:32}{:>10}{:>10}{:>8}",
-        "Requests for a second of CPU", "Quotapace", "nginx", "Ratio"
+        "{:32}{:>10}{:>16}{:>22}",
+        "Requests for a second of CPU", "Quotapace", "nginx, ratio", "With its access log"
     );
     for (label, url, port, request) in [
         ("GET", &http, plain, get()),
@@ -57,16 +59,27 @@ async fn measure() {
     ] {
         let ours = start(url, &[]);
         let scheme = url.split(':').next().unwrap();
-        let (theirs, address) = start_proxy_pass(folder.path(), scheme, port).await;
-        let mut rates = [Vec::new(), Vec::new()];
-        // In turn, so that a busy spell on the machine hits both alike.
+        let (lean, lean_at) = start_proxy_pass(folder.path(), scheme, port, "off").await;
+        let (logging, logging_at) = start_proxy_pass(folder.path(), scheme, port, "log").await;
+        let mut rounds = Vec::new();
+        // In turn, so that a busy spell on the machine hits all alike.
         for _ in 0..ROUNDS {
-            rates[0].push(per_cpu_second(&ours.process, ours.address(), &request).await);
-            rates[1].push(per_cpu_second(&theirs, &address, &request).await);
+            rounds.push([
+                per_cpu_second(&ours.process, ours.address(), &request).await,
+                per_cpu_second(&lean, &lean_at, &request).await,
+                per_cpu_second(&logging, &logging_at, &request).await,
+            ]);
         }
-        let ratio = median(rates[0].iter().zip(&rates[1]).map(|(a, b)| a / b).collect());
-        let [ours, theirs] = rates.map(median);
-        println!("{label:32}{ours:>10.0}{theirs:>10.0}{ratio:>8.2}");
+        let rate = |of: usize| median(rounds.iter().map(|rates| rates[of]).collect());
+        let ratio = |to: usize| median(rounds.iter().map(|rates| rates[0] / rates[to]).collect());
+        println!(
+            "{label:32}{:>10.0}{:>10.0}{:>6.2}{:>16.0}{:>6.2}",
+            rate(0),
+            rate(1),
+            ratio(1),
+            rate(2),
+            ratio(2)
+        );
     }
 
     let record = folder.path().join("record.csv");
@@ -162,7 +175,7 @@ fn chat() -> Vec<u8> {
 async fn start_api(folder: &Path, plain: u16, secure: u16, certificate: &Certificate) -> Process {
     let text = "word ".repeat(200);
     let server = format!(
-        "server {{ listen 127.0.0.1:{plain} backlog=4096; listen 127.0.0.1:{secure} ssl;
+        "access_log off; {KEEP_ALIVE} server {{ listen 127.0.0.1:{plain} backlog=4096; listen 127.0.0.1:{secure} ssl;
            ssl_certificate {:?}; ssl_certificate_key {:?}; ssl_protocols TLSv1.3;
            default_type application/json; return 200 '{{\"text\": \"{text}the end\"}}'; }}",
         certificate.public, certificate.key
@@ -170,35 +183,20 @@ async fn start_api(folder: &Path, plain: u16, secure: u16, certificate: &Certifi
     start_nginx(folder, plain, &server).await
 }
 
-async fn start_proxy_pass(folder: &Path, scheme: &str, api_port: u16) -> (Process, String) {
+async fn start_proxy_pass(
+    folder: &Path,
+    scheme: &str,
+    api_port: u16,
+    log: &str,
+) -> (Process, String) {
     let port = RedisServer::free_port();
     let server = format!(
-        "upstream api {{ server 127.0.0.1:{api_port}; keepalive {CLIENTS}; keepalive_requests 100000000; }}
+        "access_log {log}; {KEEP_ALIVE}
+         upstream api {{ server 127.0.0.1:{api_port}; keepalive {CLIENTS}; {KEEP_ALIVE} }}
          server {{ listen 127.0.0.1:{port}; location / {{ proxy_pass {scheme}://api;
            proxy_http_version 1.1; proxy_set_header Connection ''; proxy_ssl_protocols TLSv1.3; }} }}"
     );
     (start_nginx(folder, port, &server).await, format!("127.0.0.1:{port}"))
-}
-
-/// At its leanest: one process, no log, and connections that are kept for good.
-async fn start_nginx(folder: &Path, port: u16, servers: &str) -> Process {
-    let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-        .map(|kind| format!("{kind}_temp_path {kind};"))
-        .concat();
-    let settings = folder.join(format!("{port}.conf"));
-    let text = format!(
-        "daemon off; master_process off; pid {port}.pid; events {{ worker_connections 8192; }}
-         http {{ access_log off; keepalive_requests 100000000; {temporary} {servers} }}"
-    );
-    std::fs::write(&settings, text).unwrap();
-    let mut nginx = Command::new("nginx");
-    let nginx =
-        Process::spawn(nginx.args(["-e", "stderr", "-p"]).arg(folder).arg("-c").arg(settings));
-    quotapace_tests::eventually("nginx listened", || {
-        std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()
-    })
-    .await;
-    nginx
 }
 
 /// Of all its threads, in the kernel too.

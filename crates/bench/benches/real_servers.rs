@@ -80,23 +80,8 @@ async fn start_nginx(folder: &Path, upstream: u16) -> (Process, u16) {
         locations +=
             &format!("location /{index}/ {{ {limit}; proxy_pass http://127.0.0.1:{upstream}/; }}");
     }
-    let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-        .map(|kind| format!("{kind}_temp_path {kind};"))
-        .concat();
-    let config = format!(
-        "daemon off; master_process off; pid pid; events {{ worker_connections 4096; }}
-         http {{ access_log off; {temporary} {zones} server {{ listen 127.0.0.1:{port}; {locations} }} }}"
-    );
-    std::fs::write(folder.join("nginx.conf"), config).unwrap();
-    let mut nginx = Command::new("nginx");
-    let nginx = Process::spawn(nginx.args(["-e", "errors", "-c", "nginx.conf", "-p"]).arg(folder));
-    for _ in 0..100 {
-        if std::net::TcpStream::connect(("127.0.0.1", port)).is_ok() {
-            return (nginx, port);
-        }
-        tokio::time::sleep(Duration::from_millis(50)).await;
-    }
-    panic!("nginx did not start");
+    let http = format!("access_log off; {zones} server {{ listen 127.0.0.1:{port}; {locations} }}");
+    (quotapace_tests::start_nginx(folder, port, &http).await, port)
 }
 
 /// Inside the limiter, so that it sees every attempt.

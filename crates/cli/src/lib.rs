@@ -21,6 +21,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// hyper makes and frees a buffer for each message, which the system's allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// An adaptive rate limiter that finds an API's hidden quota.
 #[derive(Parser)]
 #[command(name = "quotapace", version)]

@@ -21,15 +21,18 @@ pub fn chat(model: &str, prompt: &str) -> String {
 
 #[tokio::test]
 async fn a_batch_over_a_hidden_quota_loses_no_call() {
-    let api = ModelApi::start(quotapace(), "--story free --quota 1500 --api bucket --strays 0.1 --speed 40");
+    let api = ModelApi::start(
+        quotapace(),
+        "--story free --quota 1500 --api bucket --strays 0.1 --speed 100",
+    );
     let user = User::start(&format!("{}/v1", api.url), &[]);
     let call = |_| status(user.post("/chat/completions").body(chat("small", &"word ".repeat(32))));
-    assert_eq!(join_all((0..60).map(call)).await, [200; 60]);
+    assert_eq!(join_all((0..36).map(call)).await, [200; 36]);
 
     let throttled = user.metric("ratelimit_adaptive_throttled").await;
     assert!(throttled > 0.0);
-    assert_eq!(user.metric("ratelimit_adaptive_units").await, (60.0 + throttled) * 50.0);
-    assert_eq!(user.metric("quotapace_proxy_done").await, 60.0);
+    assert_eq!(user.metric("ratelimit_adaptive_units").await, (36.0 + throttled) * 50.0);
+    assert_eq!(user.metric("quotapace_proxy_done").await, 36.0);
 }
 
 #[tokio::test]

@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use quotapace::{LimitStatus, Status};
+use quotapace::{LimitStatus, Source, Status};
 use quotapace_sim::figures::{grouped, span};
 use tracing::field::Field;
 use tracing::{Event, Level, Subscriber};
@@ -85,7 +85,12 @@ fn line(counts: Counts, limiters: &[Status]) -> String {
 
 fn limits(status: &Status) -> String {
     let pause = status.pause.map(|pause| format!("paused for {}", span(pause.left.as_secs_f64())));
-    let brief = |it: &LimitStatus| LimitStatus::new(it.source, it.amount, it.counts, it.window);
+    let brief = |limit: &LimitStatus| {
+        let mut brief = LimitStatus::new(limit.source, limit.amount, limit.counts, limit.window);
+        // The controller's names tell a mere pace from a limit that it has met.
+        brief.name = limit.name.clone().filter(|_| limit.source == Source::Learned);
+        brief
+    };
     let limits = status.limits.iter().map(|limit| brief(limit).to_string());
     let parts: Vec<_> = pause.into_iter().chain(limits).collect();
     if parts.is_empty() { "no limit found".into() } else { parts.join(", ") }
