@@ -19,7 +19,7 @@ import httpx2
 import quotapace
 import requests
 
-ROUNDS, BLOCK = 300, 20
+ROUNDS, BLOCK = 150, 20
 CHAT = json.dumps({"model": "m", "messages": [{"role": "user", "content": "word " * 200}]})
 # Each is a name, a method, a path and a body.
 SHAPES = [

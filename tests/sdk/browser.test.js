@@ -19,8 +19,11 @@ async function inThePage(path) {
     (it) => it.name,
   );
   await reader.cancel();
-  const { status } = await fetch("hidden", { redirect: "manual" });
-  return [text, new URL(resent.url).pathname, first, timedOut, status, limiter.status().inFlight];
+  const statuses = [
+    (await fetch("hidden", { redirect: "manual" })).status,
+    (await fetch("empty")).status,
+  ];
+  return [text, new URL(resent.url).pathname, first, timedOut, statuses, limiter.status().inFlight];
 }
 
 test("it paces a page's calls", async (t) => {
@@ -36,6 +39,7 @@ test("it paces a page's calls", async (t) => {
       ++posts % 2 ? response.status(429).set("retry-after", "0.1").end() : request.pipe(response),
     )
     .get("/stream", (_, response) => response.type("text/event-stream").write("so far"))
+    .get("/empty", (_, response) => response.sendStatus(204))
     .get("/hidden", (_, response) => response.redirect("/"))
     .listen(0, "127.0.0.1");
   t.after(() => server.close().closeAllConnections());
@@ -46,7 +50,7 @@ test("it paces a page's calls", async (t) => {
   await page.goto(`http://127.0.0.1:${server.address().port}`);
 
   for (const path of ["/package/lib/index.js", "/bundle.js"]) {
-    const expected = ["twice", "/throttled", "so far", "TimeoutError", 0, 0];
+    const expected = ["twice", "/throttled", "so far", "TimeoutError", [0, 204], 0];
     assert.deepEqual(await page.evaluate(inThePage, path), expected);
   }
   assert.equal(posts, 4);

@@ -93,7 +93,7 @@ test("a dropped permit gives its place back", async () => {
 
 test("a waiting call keeps the process alive, and an idle limiter does not", () => {
   const script = `
-    const { Limiter } = require("quotapace");
+    import { Limiter } from "quotapace";
     const limiter = new Limiter("api", { limits: "1 requests/200ms" });
     limiter.acquire().then((permit) => permit.release());
     limiter.acquire().then(async (permit) => {
@@ -101,7 +101,7 @@ test("a waiting call keeps the process alive, and an idle limiter does not", () 
       await limiter.acquire({ signal: AbortSignal.timeout(10) }).catch(() => {});
       console.log(process.getActiveResourcesInfo().includes("Timeout"));
     });`;
-  const flags = ["--input-type=commonjs", "--eval", script];
+  const flags = ["--input-type=module", "--eval", script];
   assert.equal(execFileSync("node", flags, { encoding: "utf8", timeout: 30_000 }), "false\n");
 });
 
@@ -111,8 +111,9 @@ test("neither calls nor limiters leave anything in the module's memory", async (
   const choices = { enabled: false, fetch: async () => new Response('{"usage":{}}') };
   const lasting = new Limiter("api", choices);
   const round = async () => {
-    for (let call = 0; call < 300; call++) {
+    for (let call = 0; call < 1000; call++) {
       await (await lasting.fetch("http://127.0.0.1/v1/messages", init)).text();
+      if (call % 5) continue;
       const limiter = new Limiter("api", { limits: "1 in flight" });
       const permit = await limiter.acquire();
       await limiter.acquire({ maxWait: 0 }).catch(() => {});

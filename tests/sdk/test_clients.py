@@ -60,6 +60,10 @@ class Clients(unittest.TestCase):
             self.assertRaises(httpx2.RemoteProtocolError, self.client().get, url)
             self.assertRaises(requests.exceptions.ChunkedEncodingError, self.session().get, url)
             self.assert_in_flight(0)
+        client = self.client(httpx)
+        kept = client.send(client.build_request("GET", self.serve(CUT_OFF)), stream=True)
+        self.assertRaises(httpx.RemoteProtocolError, kept.read)
+        self.assert_in_flight(0)
 
     def test_a_refusal_whose_body_stalls_is_still_sent_again(self):
         for client in self.client(), self.session():

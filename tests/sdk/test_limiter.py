@@ -132,7 +132,7 @@ class Permits(unittest.TestCase):
         limiter = Limiter("api", limits="100 units/min")
         with limiter.acquire(80) as permit:
             permit.settle(9.5)
-            permit.report_response(429, {"Retry-After": "20"})
+            permit.report_response(429, {"Retry-After": 20})
         status = limiter.status()
         self.assertEqual(status.limits[0].used, 10)
         self.assertGreater(status.paused_for, 10)

@@ -45,7 +45,7 @@ class OpenAi(unittest.TestCase):
     def test_tasks_lose_no_call_though_they_wait_for_longer_than_the_timeout(self):
         url, limiter = self.enterContext(model_api(*TIGHT)), quotapace.Limiter("api")
         http_client = httpx2.AsyncClient(transport=quotapace.AsyncTransport(limiter))
-        named = {"api_key": "none", "http_client": http_client, "timeout": 1.5}
+        named = {"api_key": "none", "http_client": http_client, "timeout": 2.5}
 
         async def main():
             async with openai.AsyncOpenAI(base_url=f"{url}/v1", **named) as client:

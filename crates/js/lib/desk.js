@@ -72,7 +72,8 @@ export class Desk {
   }
 
   /** @param {number} call */
-  end(call, now = this.now()) {
+  end(call) {
+    const now = this.now();
     this.core.end(now, call);
     this.serve(now);
   }

@@ -10,6 +10,9 @@ import { outgoingOf } from "./outgoing.js";
 import { Rejected } from "./rejected.js";
 import { remade } from "./response.js";
 
+/** These allow no body, though a browser may give them an empty stream. */
+const BODILESS = [204, 205, 304];
+
 /**
  * @param {Desk} desk
  * @param {NonNullable<Choices["fetch"]>} send
@@ -22,12 +25,14 @@ export function pacedFetch(desk, send, cost) {
     const { url, signal, unread } = outgoing;
     signal?.throwIfAborted();
     if (unread) outgoing.init.body = new Uint8Array(await unread.arrayBuffer());
-    const call = ask(desk, outgoing, cost?.(url, outgoing.init));
+    const units = cost?.(url, outgoing.init);
+    const now = desk.now();
+    const call = ask(desk, now, outgoing, units);
     /** @type {Body | undefined} */
     let body;
     try {
-      desk.serve();
-      if (!desk.claim(call)) await desk.turn(call, signal);
+      desk.serve(now);
+      if (!desk.claim(call, now)) await desk.turn(call, signal);
       for (;;) {
         let response;
         try {
@@ -59,15 +64,21 @@ export function pacedFetch(desk, send, cost) {
 
 /**
  * @param {Desk} desk
+ * @param {number} now
  * @param {Outgoing} outgoing
  * @param {number | undefined} cost
  */
-function ask(desk, { url, init, method, signal, isStream }, cost) {
-  const [target, lines] = [url.pathname + url.search, linesOf(init.headers)];
+function ask(desk, now, { url, init, method, signal, isStream }, cost) {
+  const target = url.pathname + url.search;
+  const lines = linesOf(init.headers);
   const body = isStream ? null : (init.body ?? "");
-  const { wishHeaders } = load();
-  init.headers = init.headers.filter(([name]) => !wishHeaders.includes(name.toLowerCase()));
-  return desk.core.request(desk.now(), method, url.hostname, target, lines, body, cost, !!signal);
+  if (init.headers.some(isWish)) init.headers = init.headers.filter((pair) => !isWish(pair));
+  return desk.core.request(now, method, url.hostname, target, lines, body, cost, !!signal);
+}
+
+/** @param {[string, string]} pair */
+function isWish(pair) {
+  return load().wishHeaders.includes(pair[0].toLowerCase());
 }
 
 /**
@@ -78,7 +89,8 @@ function ask(desk, { url, init, method, signal, isStream }, cost) {
  * @param {Uint8Array | undefined} start
  */
 function answer(desk, call, url, response, start) {
-  const [now, lines] = [desk.now(), linesOf(response.headers)];
+  const now = desk.now();
+  const lines = linesOf(response.headers);
   const isRedirected = response.redirected && new URL(response.url).pathname !== url.pathname;
   const step = desk.core.answer(now, call, Date.now(), response.status, lines, isRedirected, start);
   desk.serve(now);
@@ -112,7 +124,7 @@ async function hasTurn(desk, call, signal) {
 function handOver(desk, call, response, started, step) {
   const header = step === Step.LastWord ? load().lastWord : undefined;
   const isPlain = !started && step === Step.Deliver;
-  if (!response.body || (isPlain && isShort(response))) {
+  if (!response.body || BODILESS.includes(response.status) || (isPlain && isShort(response))) {
     desk.end(call);
     return header ? remade(response, null, header) : response;
   }

@@ -1,6 +1,9 @@
 // A request as it was when `fetch` was called. Its caller may reuse the parts while it waits.
 import { pairsOf } from "./headers.js";
 
+// Node has neither, and is slow to say so.
+const { document, location } = globalThis;
+
 /**
  * @typedef {object} Outgoing
  * @property {URL} url
@@ -19,11 +22,10 @@ import { pairsOf } from "./headers.js";
  */
 export function outgoingOf(input, given) {
   const request = typeof input === "object" && "url" in input ? input : undefined;
-  const base = globalThis.document?.baseURI ?? globalThis.location?.href;
-  const url = new URL(request?.url ?? String(input), base);
+  const url = new URL(request?.url ?? String(input), document?.baseURI ?? location?.href);
   const init = { ...given, headers: pairsOf(given?.headers ?? request?.headers) };
   if (init.body) init.body = copyOf(init.body);
-  const hasOwnBody = request?.body && (init.body ?? null) === null;
+  const hasOwnBody = request && mayHaveBody(request) && (init.body ?? null) === null;
   const unread = hasOwnBody ? unlessStream(request) : undefined;
   return {
     url,
@@ -34,6 +36,14 @@ export function outgoingOf(input, given) {
     isStream: hasOwnBody ? !unread : isStream(init.body),
     unread,
   };
+}
+
+/**
+ * In Firefox a request has no `body` to look at.
+ * @param {Request} request
+ */
+function mayHaveBody({ body, method }) {
+  return body !== null && method !== "GET" && method !== "HEAD";
 }
 
 /** @param {BodyInit} body */

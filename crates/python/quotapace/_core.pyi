@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import Literal, TypeAlias, final
 
 __all__ = [
@@ -20,7 +20,7 @@ MAX_SETTINGS_BYTES: int
 USUAL_ATTEMPTS: int
 WISH_HEADERS: list[str]
 
-_Pairs: TypeAlias = Iterable[tuple[str | bytes, str | bytes]]
+_Pairs: TypeAlias = Sequence[tuple[str | bytes, str | bytes]]
 _Log: TypeAlias = Callable[[int, str], object]
 
 @final
@@ -58,11 +58,12 @@ class Call:
     def has_wishes(self) -> bool:
         """Whether its request has any of WISH_HEADERS."""
 
-    def claim(self) -> bool:
-        """Whether it may be sent now. Raises Rejected."""
+    @property
+    def is_granted(self) -> bool:
+        """Whether its first attempt may be sent with no wait."""
 
     def look(self, home: int, bell: Callable[[], object]) -> float | None:
-        """None once it is claimed, or else the seconds to sleep unless `bell` is called."""
+        """None once it may be sent, or the seconds to sleep unless `bell` rings. Raises Rejected."""
 
     def answer(
         self, status: int, headers: _Pairs, body: bytes | None = None

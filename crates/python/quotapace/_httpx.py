@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ._core import LAST_WORD, USUAL_ATTEMPTS, WISH_HEADERS, Call
 from ._httpx_body import AsyncBody, Body
-from ._httpx_library import Library, library_of, proxy_for
+from ._httpx_library import Library, environments_proxies, library_of
 from ._limiter import Limiter
 from ._waiting import has_turn, has_turn_async, wait, wait_async
 
@@ -45,21 +44,19 @@ class _Pacer:
         self._cost = cost
         self._given = transport
         self._made: dict[tuple[Library, str | None], Any] = {}
-        self._proxy_for = functools.lru_cache(proxy_for)
+        self._proxy_for = environments_proxies()
 
     def _below(self, library: Library, url: Any) -> Any:
-        if self._given is not None:
-            return self._given
-        key = (library, self._proxy_for(url.scheme, url.netloc))
+        key = (library, self._proxy_for and self._proxy_for(url.scheme, url.netloc))
         made = self._made.get(key)
         return made or self._made.setdefault(key, library.transport(self._USUAL_KIND, key[1]))
 
     def _all_below(self) -> list[Any]:
-        return list(self._made.values()) if self._given is None else [self._given]
+        return [self._given] if self._given else list(self._made.values())
 
     def _ask(self, library: Library, request: Any) -> Call:
         url = request.url
-        body = request.read() if isinstance(request.stream, library.module.ByteStream) else None
+        body = request.read() if isinstance(request.stream, library.whole_body) else None
         cost = self._cost(request) if self._cost else None
         headers = request.headers.raw
         return self._client.request(request.method, url.raw_host, url.raw_path, headers, body, cost)
@@ -72,12 +69,12 @@ class Transport(_Pacer, BaseTransport, BaseTransport2):
 
     def handle_request(self, request: Any) -> Any:
         library = library_of(type(request.url).__module__)
-        below = self._below(library, request.url)
+        below = self._given or self._below(library, request.url)
         call, response = self._ask(library, request), None
         try:
             if call.has_wishes:
                 request = _without_wishes(library, request)
-            if not call.claim():
+            if not call.is_granted:
                 wait(call)
             while True:
                 try:
@@ -107,6 +104,8 @@ class Transport(_Pacer, BaseTransport, BaseTransport2):
             below.close()
 
     def __enter__(self) -> Self:
+        if self._given:
+            self._given.__enter__()
         return self
 
     def __exit__(self, exc_type: Any = None, exc_value: Any = None, traceback: Any = None) -> None:
@@ -120,12 +119,12 @@ class AsyncTransport(_Pacer, AsyncBaseTransport, AsyncBaseTransport2):
 
     async def handle_async_request(self, request: Any) -> Any:
         library = library_of(type(request.url).__module__)
-        below = self._below(library, request.url)
+        below = self._given or self._below(library, request.url)
         call, response = self._ask(library, request), None
         try:
             if call.has_wishes:
                 request = _without_wishes(library, request)
-            if not call.claim():
+            if not call.is_granted:
                 await wait_async(call)
             while True:
                 try:
@@ -155,6 +154,8 @@ class AsyncTransport(_Pacer, AsyncBaseTransport, AsyncBaseTransport2):
             await below.aclose()
 
     async def __aenter__(self) -> Self:
+        if self._given:
+            await self._given.__aenter__()
         return self
 
     async def __aexit__(

@@ -13,15 +13,14 @@ Decode = Callable[[str, bytes], Iterable[bytes]]
 
 
 class _Shared:
+    call: Call | None = None
+    _start = b""
+    _error: Exception | None = None
+    _is_watched = False
+    _coded: bytearray | None = None
+
     def __init__(self, response: Any, decode: Decode) -> None:
-        self.call: Call | None = None
-        self._stream = response.stream
-        self._headers = response.headers
-        self._decode = decode
-        self._start = b""
-        self._error: Exception | None = None
-        self._is_watched = False
-        self._coded: bytearray | None = None
+        self._stream, self._headers, self._decode = response.stream, response.headers, decode
 
     def decoded_start(self) -> bytes:
         start = bytearray()

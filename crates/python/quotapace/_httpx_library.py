@@ -6,7 +6,7 @@ import contextlib
 import functools
 import importlib
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ._httpx_body import AsyncBody, Body
@@ -25,6 +25,7 @@ class Library:
             module.NetworkError,
             module.RemoteProtocolError,
         )
+        self.whole_body: type = module.ByteStream
         # A client takes only streams of its own classes.
         self.body: type[Body] = type("Body", (Body, module.SyncByteStream), {})
         self.async_body: type[AsyncBody] = type("Body", (AsyncBody, module.AsyncByteStream), {})
@@ -45,10 +46,15 @@ def library_of(module: str) -> Library:
     return Library(module.partition(".")[0])
 
 
-def proxy_for(scheme: str, netloc: bytes) -> str | None:
-    """The environment's proxy. A client that is given a transport no longer looks for one."""
+def environments_proxies() -> Callable[[str, bytes], str | None] | None:
+    """The proxy for a scheme and a host. A client that is given a transport no longer looks."""
     proxies = urllib.request.getproxies()
-    proxy = proxies.get(scheme) or proxies.get("all")
-    if not proxy or urllib.request.proxy_bypass(netloc.decode()):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"
+
+    @functools.lru_cache
+    def proxy_for(scheme: str, netloc: bytes) -> str | None:
+        proxy = proxies.get(scheme) or proxies.get("all")
+        if not proxy or urllib.request.proxy_bypass(netloc.decode()):
+            return None
+        return proxy if "://" in proxy else f"http://{proxy}"
+
+    return proxy_for if proxies.keys() & {"http", "https", "all"} else None

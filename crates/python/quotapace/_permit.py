@@ -28,9 +28,9 @@ class Permit:
         self._open_call().report(outcome, retry_after)
         self._is_reported = True
 
-    def report_response(self, status: int, headers: Mapping[str, str]) -> None:
+    def report_response(self, status: int, headers: Mapping[str, object]) -> None:
         """Tells what an HTTP response from any client said."""
-        self._open_call().report_response(status, headers.items())
+        self._open_call().report_response(status, [(name, str(headers[name])) for name in headers])
         self._is_reported = True
 
     def settle(self, cost: float) -> None:
@@ -40,7 +40,7 @@ class Permit:
     def __enter__(self) -> Permit:
         call = self._begin()
         try:
-            if not call.claim():
+            if not call.is_granted:
                 wait(call)
         except BaseException as error:
             self.__exit__(type(error))
@@ -50,7 +50,7 @@ class Permit:
     async def __aenter__(self) -> Permit:
         call = self._begin()
         try:
-            if not call.claim():
+            if not call.is_granted:
                 await wait_async(call)
         except BaseException as error:
             self.__exit__(type(error))

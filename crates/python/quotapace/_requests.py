@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 from collections.abc import Callable, Generator
 from typing import Any
-from urllib.parse import urlsplit
 
 import requests
 import urllib3
@@ -44,7 +43,7 @@ class RequestsAdapter(HTTPAdapter):
                 request = request.copy()
                 for name in WISH_HEADERS:
                     request.headers.pop(name, None)
-            if not call.claim():
+            if not call.is_granted:
                 wait(call)
             while True:
                 try:
@@ -68,30 +67,34 @@ class RequestsAdapter(HTTPAdapter):
             raise
 
     def _ask(self, request: requests.PreparedRequest) -> Call:
-        url, body = urlsplit(request.url or ""), request.body or b""
+        host, target = _host_and_target(request.url or "")
+        body = request.body or b""
         return self._client.request(
             request.method or "",
-            url.hostname or "",
-            f"{url.path}?{url.query}",
-            _pairs(request.headers),
+            host,
+            target,
+            list(request.headers.lower_items()),
             body if isinstance(body, (bytes, str)) else None,
             self._cost(request) if self._cost else None,
         )
 
 
-def _pairs(headers: Any) -> Any:
-    return headers.lower_items()
+def _host_and_target(url: str) -> tuple[str, str]:
+    """Of a prepared URL, which always has a path. `urlsplit` would take longer than all the rest."""
+    origin, slash, rest = url.partition("://")[2].partition("/")
+    return origin.rpartition("@")[2].partition(":")[0], slash + rest.partition("#")[0]
 
 
 def _report(call: Call, response: requests.Response) -> tuple[str, Exception | None]:
     """The next step, and the error that cut the body short."""
-    step, failure = call.answer(response.status_code, _pairs(response.headers)), None
+    headers = list(response.headers.lower_items())
+    step, failure = call.answer(response.status_code, headers), None
     if step == "read_body":
         try:
             body = response.content
         except requests.RequestException as error:
             body, failure = b"", error
-        step = call.answer(response.status_code, _pairs(response.headers), body)
+        step = call.answer(response.status_code, headers, body)
         # For a caller who reads `raw`. The session takes cookies from the original.
         response.raw = urllib3.HTTPResponse(
             io.BytesIO(body),

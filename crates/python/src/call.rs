@@ -1,32 +1,57 @@
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
 
+use pyo3::intern;
 use pyo3::prelude::*;
-use quotapace_binding::{CallId, Step, input};
-use quotapace_core::Time;
+use pyo3::types::PyString;
+use quotapace_binding::{CallId, Desk, Step, input};
+use quotapace_core::{OptionError, Time};
 use quotapace_http::{Classifier, Provider};
 
 use crate::convert::{self, invalid, rejection};
-use crate::shared::Shared;
+use crate::shared::{Shared, State};
 
 /// One call, from asking to its end. It ends at the latest when it is collected.
 #[pyclass(frozen, module = "quotapace._core")]
 pub(crate) struct Call {
-    pub shared: Arc<Shared>,
-    pub id: CallId,
+    shared: Arc<Shared>,
+    id: CallId,
     #[pyo3(get)]
-    pub has_wishes: bool,
+    has_wishes: bool,
+    /// Whether its first attempt may be sent with no wait.
+    #[pyo3(get)]
+    is_granted: bool,
+    has_ended: AtomicBool,
+}
+
+impl Call {
+    /// The call that `ask` begins.
+    pub fn new(
+        py: Python,
+        shared: &Arc<Shared>,
+        has_wishes: bool,
+        ask: impl FnOnce(&mut Desk, Time) -> Result<CallId, OptionError>,
+    ) -> PyResult<Self> {
+        let asked = shared.locked(|State { desk, .. }, now| {
+            ask(desk, now).map(|id| (id, desk.claim(now, id) == Ok(true), desk.next_deadline()))
+        });
+        let (id, is_granted, deadline) = asked.map_err(invalid)?;
+        let (shared, has_ended) = (Arc::clone(shared), false.into());
+        // Made first, so that it ends if Ctrl-C comes while others are woken.
+        let call = Self { shared, id, has_wishes, is_granted, has_ended };
+        if deadline < Time::NEVER {
+            call.shared.update(py, |_, _| ())?;
+        }
+        Ok(call)
+    }
 }
 
 #[pymethods]
 impl Call {
-    fn claim(&self) -> PyResult<bool> {
-        let claimed = self.shared.locked(|state, now| state.desk.claim(now, self.id));
-        claimed.map_err(|rejected| rejection(&rejected))
-    }
-
     fn look(&self, py: Python, home: usize, bell: Py<PyAny>) -> PyResult<Option<f64>> {
-        self.shared.serve(py)?;
+        self.shared.update(py, |_, _| ())?;
         let bell = Arc::new(bell);
         let sleep = self.shared.locked(|state, now| {
             let waits = !state.desk.claim(now, self.id)?;
@@ -40,23 +65,24 @@ impl Call {
     }
 
     #[pyo3(signature = (status, headers, body = None))]
-    fn answer(
+    fn answer<'py>(
         &self,
-        py: Python,
+        py: Python<'py>,
         status: u16,
         headers: &Bound<PyAny>,
         body: Option<&[u8]>,
-    ) -> PyResult<&'static str> {
+    ) -> PyResult<Bound<'py, PyString>> {
         let headers = convert::headers(headers)?;
         let head = input::head(status, &headers, SystemTime::now());
         let step = self.shared.update(py, |state, now| state.desk.answer(now, self.id, head, body));
-        Ok(match step? {
-            Step::ReadBody => "read_body",
-            Step::Resend => "resend",
-            Step::Deliver => "deliver",
-            Step::Watch => "watch",
-            Step::LastWord => "last_word",
-        })
+        let name = match step? {
+            Step::ReadBody => intern!(py, "read_body"),
+            Step::Resend => intern!(py, "resend"),
+            Step::Deliver => intern!(py, "deliver"),
+            Step::Watch => intern!(py, "watch"),
+            Step::LastWord => intern!(py, "last_word"),
+        };
+        Ok(name.clone())
     }
 
     fn resends_broken(&self, py: Python) -> PyResult<bool> {
@@ -85,12 +111,16 @@ impl Call {
     }
 
     fn end(&self, py: Python) -> PyResult<()> {
+        self.has_ended.store(true, Relaxed);
         self.shared.update(py, |state, now| state.end(now, self.id)).map(drop)
     }
 }
 
 impl Drop for Call {
     fn drop(&mut self) {
+        if *self.has_ended.get_mut() {
+            return;
+        }
         Python::try_attach(|py| {
             // It may be collected while an exception is on its way.
             let raised = PyErr::take(py);

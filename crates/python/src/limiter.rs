@@ -2,7 +2,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use quotapace_binding::{CallId, Desk, Request, input};
+use quotapace_binding::{Desk, Request, input};
 use quotapace_core::Loaded;
 use quotapace_http::{Provider, Wishes};
 
@@ -50,8 +50,7 @@ impl Core {
     ) -> PyResult<Call> {
         let ask = input::ask(cost, priority).map_err(invalid)?;
         let max_wait = input::seconds("max_wait", max_wait).map_err(invalid)?;
-        let id = self.0.locked(|state, now| state.desk.acquire(now, ask, max_wait));
-        begin(py, &self.0, id, false)
+        Call::new(py, &self.0, false, |desk, now| Ok(desk.acquire(now, ask, max_wait)))
     }
 
     fn client(&self, provider: Option<&str>, max_attempts: f64) -> PyResult<Client> {
@@ -82,7 +81,7 @@ impl Core {
 impl Core {
     fn new(py: Python, name: &str, loaded: Loaded, log: Py<PyAny>) -> PyResult<Self> {
         let shared = Shared::new(Desk::new(name, loaded, seed()).map_err(invalid)?, log);
-        shared.serve(py)?;
+        shared.update(py, |_, _| ())?;
         Ok(Self(Arc::new(shared)))
     }
 }
@@ -120,16 +119,10 @@ impl Client {
             is_timed: false,
         };
         let body = body.map(convert::bytes).unwrap_or_default();
-        let id = self.shared.locked(|state, now| state.desk.request(now, request, || body.into()));
-        begin(py, &self.shared, id.map_err(invalid)?, has_wishes)
+        Call::new(py, &self.shared, has_wishes, |desk, now| {
+            desk.request(now, request, || body.into())
+        })
     }
-}
-
-fn begin(py: Python, shared: &Arc<Shared>, id: CallId, has_wishes: bool) -> PyResult<Call> {
-    // Made first, so that it ends if Ctrl-C comes while others are woken.
-    let call = Call { shared: Arc::clone(shared), id, has_wishes };
-    shared.serve(py)?;
-    Ok(call)
 }
 
 /// A child has its parent's `RandomState`.

@@ -1,5 +1,6 @@
 //! The desk behind its lock, and all that must follow a change to it.
 
+use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
@@ -23,6 +24,12 @@ pub(crate) struct State {
     pub sleepers: Sleepers,
 }
 
+/// What is done once the lock is free.
+struct News {
+    bells: Vec<(CallId, Bell)>,
+    lines: Vec<Line>,
+}
+
 impl Shared {
     pub fn new(desk: Desk, log: Py<PyAny>) -> Self {
         let state = Mutex::new(State { desk, sleepers: Sleepers::default() });
@@ -32,8 +39,10 @@ impl Shared {
     /// Runs `change`, then wakes the calls that are due. `change` must neither make nor drop a
     /// Python object: that can run any code, and so end another call under the same lock.
     pub fn update<R>(&self, py: Python, change: impl FnOnce(&mut State, Time) -> R) -> PyResult<R> {
-        let result = self.locked(change);
-        self.serve(py)?;
+        let (result, news) = self.locked(|state, now| (change(state, now), state.serve(now)));
+        if !news.bells.is_empty() || !news.lines.is_empty() {
+            self.tell(py, news)?;
+        }
         Ok(result)
     }
 
@@ -43,29 +52,25 @@ impl Shared {
         change(&mut state, Time::ZERO + self.origin.elapsed())
     }
 
-    pub fn serve(&self, py: Python) -> PyResult<()> {
-        let mut interrupt = Ok(());
-        loop {
-            let (bells, lines) = self.locked(State::serve);
-            let mut is_served = true;
-            for (id, bell) in bells {
-                let Err(error) = bell.call0(py) else { continue };
-                if error.is_instance_of::<PyRuntimeError>(py) {
-                    // Its loop is closed, so its turn goes to the next call.
-                    drop(self.locked(|state, now| state.end(now, id)));
-                    is_served = false;
-                } else {
-                    // Ctrl-C is for this thread, and must not cost another its turn.
-                    interrupt = Err(error);
-                    _ = bell.call0(py);
-                }
-            }
-            interrupt =
-                interrupt.and_then(|()| lines.into_iter().try_for_each(|it| self.log(py, it)));
-            if is_served {
-                return interrupt;
+    #[cold]
+    fn tell(&self, py: Python, News { bells, mut lines }: News) -> PyResult<()> {
+        let (mut bells, mut interrupt) = (VecDeque::from(bells), Ok(()));
+        while let Some((id, bell)) = bells.pop_front() {
+            let Err(error) = bell.call0(py) else { continue };
+            if error.is_instance_of::<PyRuntimeError>(py) {
+                // Its loop is closed, so its turn goes to the next call.
+                let (_bell, more) =
+                    self.locked(|state, now| (state.end(now, id), state.serve(now)));
+                bells.extend(more.bells);
+                lines.extend(more.lines);
+            } else {
+                // Ctrl-C is for this thread, and must not cost another its turn.
+                interrupt = Err(error);
+                _ = bell.call0(py);
             }
         }
+        interrupt?;
+        lines.into_iter().try_for_each(|line| self.log(py, line))
     }
 
     fn log(&self, py: Python, line: Line) -> PyResult<()> {
@@ -85,11 +90,11 @@ impl State {
         self.sleepers.remove(id)
     }
 
-    fn serve(&mut self, now: Time) -> (Vec<(CallId, Bell)>, Vec<Line>) {
+    fn serve(&mut self, now: Time) -> News {
         let woken = self.desk.serve(now).into_iter();
         let mut bells: Vec<_> =
             woken.filter_map(|id| Some((id, self.sleepers.remove(id)?))).collect();
         bells.extend(self.sleepers.watchers_to_wake(self.desk.next_deadline()));
-        (bells, self.desk.take_log())
+        News { bells, lines: self.desk.take_log() }
     }
 }
