@@ -128,6 +128,7 @@ impl Proxy {
             Stream::after(Bytes::new(), body, progress)
         } else {
             let priority = head.extensions.get().copied().unwrap_or_default();
+            // Boxed, so that the future of a call with no body stays small.
             Box::pin(self.memory.read(body, priority, progress)).await?
         };
         if let Some(row) = row {

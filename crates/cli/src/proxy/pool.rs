@@ -28,7 +28,9 @@ use super::upload::Upload;
 const IDLE_ROUND: Duration = Duration::from_secs(15);
 /// A model may think for minutes, and routers forget a silent connection.
 const TCP_KEEPALIVE: Duration = Duration::from_secs(30);
-/// How far the API may send ahead of a slow client.
+/// The most that an HTTP/1 connection buffers each way, and so the longest head of an answer.
+const BUFFER: usize = 128 << 10;
+/// How far an HTTP/2 stream may run ahead of a slow client.
 const READ_AHEAD: u32 = 1 << 20;
 const MOST_STREAMS: usize = 100;
 
@@ -59,7 +61,7 @@ struct Shared {
 /// The use of a connection, for one request and its answer.
 pub enum Lease {
     Http1(Exclusive),
-    Http2 { sender: http2::SendRequest<Upload>, _stream: Arc<AtomicUsize> },
+    Http2 { sender: http2::SendRequest<Upload>, most_streams: Arc<AtomicUsize> },
 }
 
 /// Goes back to the pool when it is dropped.
@@ -117,7 +119,8 @@ impl Pool {
     pub async fn connect(&'static self, Place(place): Place) -> Result<Lease, BoxError> {
         let socket = self.connector.clone().oneshot(self.origin.clone()).await?;
         if !socket.connected().is_negotiated_h2() {
-            let (sender, connection) = http1::handshake(socket).await?;
+            let (sender, connection) =
+                http1::Builder::new().max_buf_size(BUFFER).handshake(socket).await?;
             tokio::spawn(connection);
             return Ok(Lease::Http1(Exclusive { pool: self, sender: Some(sender), _place: place }));
         }
@@ -143,8 +146,8 @@ impl Pool {
 
     /// Gives no more leases of that connection. Its streams run to their end.
     pub fn retire(&self, lease: &Lease) {
-        if let Lease::Http2 { _stream: stream, .. } = lease {
-            self.kept().shared.retain(|it| !Arc::ptr_eq(&it.most_streams, stream));
+        if let Lease::Http2 { most_streams, .. } = lease {
+            self.kept().shared.retain(|it| !Arc::ptr_eq(&it.most_streams, most_streams));
         }
     }
 
@@ -174,7 +177,7 @@ impl Shared {
 
     fn lease(&mut self) -> Lease {
         self.was_used = true;
-        Lease::Http2 { sender: self.sender.clone(), _stream: Arc::clone(&self.most_streams) }
+        Lease::Http2 { sender: self.sender.clone(), most_streams: Arc::clone(&self.most_streams) }
     }
 }
 

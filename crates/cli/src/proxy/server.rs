@@ -135,9 +135,9 @@ async fn serve<F, B>(
         })
     });
     let mut http = http1::Builder::new();
-    let mut connection = pin!(
-        http.max_buf_size(BUFFER).writev(false).serve_connection(TokioIo::new(socket), service)
-    );
+    // For a short answer, a copy costs less than a gathered write.
+    http.max_buf_size(BUFFER).writev(false);
+    let mut connection = pin!(http.serve_connection(TokioIo::new(socket), service));
     // A connection's errors are its client's, who knows of them.
     tokio::select! {
         biased;
