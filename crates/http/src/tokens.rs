@@ -76,7 +76,9 @@ impl ModelCall {
         let (style, in_path) = Style::of(request)?;
         let body: Value = serde_json::from_slice(request.body).ok()?;
         let model = in_path.or(body["model"].as_str())?;
-        let parts = PROMPT_KEYS.iter().filter_map(|key| body.get(key));
+        // A body has fewer members than there are keys to look up.
+        let members = body.as_object()?.iter();
+        let parts = members.filter(|(key, _)| PROMPT_KEYS.contains(&key.as_str())).map(|it| it.1);
         let prompt = parts.map(chars).reduce(|sum, chars| sum + chars)?.div_ceil(CHARS_PER_TOKEN);
         let embeds = request.path.trim_end_matches('/').ends_with("/embeddings");
         let generates = style == Style::OpenAi && !embeds;
