@@ -98,12 +98,12 @@ async function firstResult() {
   print("First result, cold, CPU throttled 4 times", ms(median(times)));
 }
 
-async function liveRun(page) {
+const liveRun = (label) => async (page) => {
   await page.getByLabel("64×").check();
-  await page.locator("#live-chart").scrollIntoViewIfNeeded();
+  await page.locator("#live-chart").evaluate((chart) => chart.scrollIntoView());
   await page.waitForTimeout(5000);
-  print("Live run, 16 instances at 64×", await watchFrames(page, () => page.waitForTimeout(5000)));
-}
+  print(`Live run at 64×, ${label}`, await watchFrames(page, () => page.waitForTimeout(5000)));
+};
 
 /** Frames are called in a loop, each a tenth of a second after the last, instead of waited for. */
 async function liveDay() {
@@ -167,7 +167,9 @@ async function trace(page) {
 await withPage("", { reducedMotion: "reduce" }, races);
 print("A first visit, gzipped", `${(site.gzippedBytesServed() / 1000).toFixed(0)} kB`);
 await firstResult();
-await withPage("#sim?n=16&mode=cubic", {}, liveRun);
+await withPage("#sim?n=16&mode=cubic", {}, liveRun("CUBIC, 16 instances"));
+await withPage("#sim?n=16&provider=github&d=9", {}, liveRun("Learner, 16 instances, 3 limits"));
+await withPage("#sim?provider=openai", {}, liveRun("Learner, OpenAI's 2 limits"));
 await liveDay();
 await withPage("", {}, tuner);
 await withPage("", {}, trace);

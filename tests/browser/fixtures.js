@@ -7,9 +7,11 @@ export { expect };
 
 const TARGET = process.env.CARGO_TARGET_DIR ?? join(import.meta.dirname, "../../target");
 
+export const PROGRAMS = join(TARGET, "debug");
+
 /** What the real CLI prints. */
 export function quotapace(...args) {
-  return execFileSync(join(TARGET, "debug/quotapace"), args, { encoding: "utf8", stdio: "pipe" });
+  return execFileSync(join(PROGRAMS, "quotapace"), args, { encoding: "utf8", stdio: "pipe" });
 }
 
 /** The page as a user meets it. */
@@ -27,6 +29,13 @@ class App {
     await this.page.goto("about:blank");
     await this.page.goto(this.site.url + fragment);
     await this.settled();
+  }
+
+  /** Chooses the export's form, without scrolling to it, and gives the export. */
+  async exportAs(format) {
+    await this.page.locator("#formats").getByLabel(format).dispatchEvent("click");
+    await this.settled();
+    return this.exported.textContent();
   }
 
   /** Waits until what was done so far has been applied, and the race is run. */

@@ -1,6 +1,7 @@
 import { expect, test } from "./fixtures.js";
 
 test("pause stops the clock, and reset starts again", async ({ app, page }) => {
+  await app.live.getByLabel("AIMD").check();
   await app.runLiveTo(30);
   const stoppedAt = await app.liveSecond();
   await page.waitForTimeout(300);
@@ -22,7 +23,7 @@ test("sliders and the quota drop act on the running simulation", async ({ app, p
   await app.live.getByLabel("1×").check();
   await app.press("Play");
   await expect(page.locator("#instances li")).toHaveCount(16);
-  await expect(page.locator("#meter-text")).toContainText("of 4,500");
+  await expect(page.locator("#meters")).toContainText("of 4,500");
   expect(await app.liveSecond()).toBeGreaterThan(20);
 
   const onScreen = await app.copied("Copy link", app.live);
@@ -44,11 +45,40 @@ test("the scaling story sets the count, and the control shows it", async ({ app 
   await expect(app.field("Instances", app.race)).toHaveAccessibleDescription(/The story sets this/);
 });
 
+test("it waits to be seen, and then runs the Learner", async ({ app, page }) => {
+  await page.waitForTimeout(1200);
+  expect(await app.liveSecond()).toBe(0);
+  await app.live.scrollIntoViewIfNeeded();
+  await expect.poll(() => app.liveSecond()).toBeGreaterThan(0);
+  await expect(app.live.getByRole("radio", { name: "Learner" })).toBeChecked();
+});
+
+test("each limit has a meter, a chart, and the Learner's belief beside it", async ({
+  app,
+  page,
+}) => {
+  const rows = page.locator("#limits li");
+  await expect(rows).toHaveText([/3,000 units\/min.*Sliding window.*Not found/s]);
+  await app.runLiveTo(100);
+  await expect(rows).toHaveText([/believes[\d,]+ units\/minLearned from throttles/]);
+
+  await app.open("#sim?case=two-limits");
+  await app.runLiveTo(100);
+  await expect(page.locator("#meters li")).toHaveText([/of 2M\stokens/, /of 1,000\srequests/]);
+  await expect(rows.locator(".belief b")).toHaveText([/^2,000,000 tokens/, /^1,000 requests/]);
+  await expect(rows.locator(".belief small")).toHaveText([/headers/, /headers/]);
+  await expect(rows.first().getByText("Binds")).toBeHidden();
+
+  await app.live.getByLabel("SDK retries").check();
+  await expect(rows.locator("canvas:visible")).toHaveCount(2);
+  await expect(page.locator("#limits h3.belief")).toBeHidden();
+});
+
 test.describe("marks", () => {
   test.use({ hasTouch: true });
 
   test("are explained by keyboard, by pointer and by touch", async ({ app, page }) => {
-    await app.open("#sim?story=free&events=5:outage:40");
+    await app.open("#sim?mode=aimd&story=free&events=5:outage:40");
     await app.runLiveTo(50);
     const [chart, tooltip] = [page.locator("#live-chart"), page.getByRole("tooltip")];
     await chart.focus();

@@ -76,7 +76,7 @@ test("preset, trace, tune, apply and export agree with the CLI", async ({ app, p
     "--out",
     out,
   );
-  expect(JSON.parse(await app.exported.textContent())).toEqual(
+  expect(JSON.parse(await app.exportAs("appsettings.json"))).toEqual(
     JSON.parse(readFileSync(out, "utf8")),
   );
 });

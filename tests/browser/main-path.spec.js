@@ -48,7 +48,9 @@ class Visitor {
 }
 
 for (const name of Object.keys(BROWSERS)) {
-  test(`the main path in ${name}: race, sliders, link, export, tuner and log`, ({ site }, info) =>
+  test(`the main path in ${name}: race, sliders, link, export, tuner, log and response`, ({
+    site,
+  }, info) =>
     withBrowser(name, async (browser) => {
       const visitor = new Visitor(browser);
       await browser.get(site.url);
@@ -67,6 +69,7 @@ for (const name of Object.keys(BROWSERS)) {
       await visitor.reads("#verdict").toBe(headline);
       expect(await visitor.text("#verdict-rule")).toBe(rule);
 
+      await visitor.click("#formats label:last-child");
       const { api } = JSON.parse(await visitor.copied("copy-export")).AdaptiveRateLimiting.Limiters;
       const { winner } = JSON.parse(quotapace("race", "--link", link, "--json"));
       expect([api.InstanceCount, api.Controller.toLowerCase()]).toEqual([instances, winner]);
@@ -84,6 +87,9 @@ for (const name of Object.keys(BROWSERS)) {
       writeFileSync(info.outputPath("log.csv"), "time,cost\n0,3\n9,4\n");
       await browser.findElement(By.css("#trace-file")).sendKeys(info.outputPath("log.csv"));
       await visitor.reads("#trace-loaded dl").toContain("Units7");
+
+      await visitor.click("[data-sample]");
+      await visitor.reads("#response dl").toContain("9000 left of 30000");
       expect(await browser.findElement(By.css("#crash")).isDisplayed()).toBe(false);
     }));
 }

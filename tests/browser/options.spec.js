@@ -2,6 +2,24 @@ import { expect, test } from "./fixtures.js";
 
 const file = (name, buffer) => ({ name, mimeType: "application/json", buffer });
 
+test.beforeEach(({ app }) => app.exportAs("appsettings.json"));
+
+test("the form has only what the controller uses, and what is set", async ({ app, page }) => {
+  const own = ["DecreaseCooldown", "IncreaseStep", "Beta"];
+  const shown = async (controller) => {
+    await app.options.getByLabel("Controller").selectOption(controller);
+    await app.settled();
+    return Promise.all(own.map((name) => app.field(name).isVisible()));
+  };
+  expect(await shown("Learner")).toEqual([false, false, false]);
+  await expect(page.getByRole("heading", { name: "For AIMD" })).toBeHidden();
+  expect(await shown("Cubic")).toEqual([true, false, true]);
+  expect(await shown("Aimd")).toEqual([true, true, false]);
+  await app.enter("IncreaseStep", "600");
+  expect(await shown("Learner")).toEqual([false, true, false]);
+  await expect(app.field("IncreaseStep")).toHaveAccessibleDescription(/Learner does not use this/);
+});
+
 test("the export is the winner, named api, until the user chooses", async ({ app, page }) => {
   const controller = async () =>
     JSON.parse(await app.copied("Copy appsettings.json")).AdaptiveRateLimiting.Limiters.api
@@ -12,7 +30,6 @@ test("the export is the winner, named api, until the user chooses", async ({ app
   expect(await controller()).toBe("Learner");
   await app.options.getByLabel("Controller").selectOption("Cubic");
   expect(await controller()).toBe("Cubic");
-  await expect(app.field("IncreaseStep")).toBeDisabled();
   await app.press("Export the winner");
   expect(await controller()).toBe("Learner");
 
@@ -53,6 +70,7 @@ test("half-typed text reaches nothing, and whole text is read as it was meant", 
 test("an invalid option shows the core's error, and the last valid run goes on", async ({
   app,
 }) => {
+  await app.open("#sim?mode=aimd");
   await app.runLiveTo(10);
   const before = await app.results();
   await app.enter("DecreaseFactor", "1.5");
@@ -75,6 +93,7 @@ test("an export imports to equal options, pasted or opened", async ({ app, page 
   await expect(page.locator(".control.changed")).toHaveCount(3);
 
   await app.open();
+  await app.exportAs("appsettings.json");
   await app.openTool("Import");
   await page.getByLabel("Paste the file here").fill(exported);
   await app.press("Import");

@@ -15,9 +15,18 @@ test("the verdict, every lane and the sliders are in view together", async ({ ap
   for (const part of together) await expect(part).toBeInViewport({ ratio: 1 });
 
   await app.press("Show the result");
-  for (const name of ["Units/min", "Throttled", "Of calls"]) {
+  for (const name of ["Units/min", "Throttled", "Of calls", "Quota used"]) {
     await expect(page.getByRole("columnheader", { name })).toBeInViewport({ ratio: 1 });
   }
+});
+
+test("every lane's bar has the same room, whatever a case adds", async ({ app, page }) => {
+  await app.open("#sim?case=interactive");
+  const tracks = page.locator("#lanes .lane-bar .track");
+  const widths = await tracks.evaluateAll((all) => all.map((track) => track.clientWidth));
+  expect(new Set(widths).size).toBe(1);
+  await app.open("#sim?provider=discord");
+  await expect(page.getByRole("radio", { name: "Discord" })).toBeInViewport({ ratio: 0.99 });
 });
 
 for (const [section, name, fragment] of [

@@ -54,6 +54,7 @@ test("a copied link reopens the same race, here and in the CLI", async ({ app })
   await app.race.getByLabel("Story", { exact: true }).selectOption("cut");
   await app.enter("Instances", "37");
   await app.enter("Seed", "18446744073709551615");
+  await app.live.getByLabel("AIMD").check();
   await app.enter("IncreaseStep", "600");
   await app.live.getByLabel("CUBIC").check();
   const [results, link] = [await app.results(), await app.copied("Copy link")];
@@ -91,7 +92,7 @@ test("a long race shows progress while the page goes on working", async ({ app, 
   await expect(page.locator("#race-progress")).toBeVisible();
   await app.enter("Instances", "1");
   await expect(page.locator("#race-progress")).toBeHidden();
-  await expect(app.exported).toContainText('"InstanceCount": 1,');
+  expect(await app.exportAs("appsettings.json")).toContain('"InstanceCount": 1,');
 });
 
 test("settings outlive a jump to a section, a reload and a guide's link", async ({ app, page }) => {
@@ -172,6 +173,33 @@ test("the verdict leads to the winner's live run", async ({ app, page }) => {
   await app.press("Watch it work");
   await expect(app.live.getByLabel(winner)).toBeChecked();
   await expect(page.locator("#live-chart")).toBeInViewport();
+});
+
+test("a provider is one click away, and a language model's has its SDK's lane", async ({ app }) => {
+  await app.race.getByRole("radio", { name: "Anthropic" }).check();
+  const results = await app.results();
+  expect(results).toEqual(tableOf(quotapace("race", "--preset", "anthropic")));
+  expect(results[1][0]).toBe("SDK retries");
+  await app.race.getByRole("link", { name: "How Anthropic is modelled" }).click();
+  await expect(app.race.locator("#preset-notes")).toBeInViewport();
+});
+
+test("each case opens by its short link, as the CLI races it, and can be left", async ({
+  app,
+  page,
+}) => {
+  const links = await page.locator("#cases a").all();
+  expect(links).toHaveLength(5);
+  for (const link of links) {
+    const fragment = await link.getAttribute("href");
+    await link.click();
+    await expect(page.locator("#case")).toContainText(await link.textContent());
+    expect(await app.results()).toEqual(tableOf(quotapace("race", "--link", fragment)));
+    expect(await app.copied("Copy link")).toBe(app.site.url + fragment);
+  }
+  await page.getByRole("link", { name: "Leave the case" }).click();
+  await expect(page.locator("#case")).toBeHidden();
+  expect(await app.results()).toEqual(tableOf(quotapace("race")));
 });
 
 test("a preset's sliders cover its quota, and its figures fit their fields", async ({ app }) => {

@@ -49,11 +49,11 @@ fn a_settings_file_outranks_a_presets_options() {
 #[test]
 fn the_table_the_csv_and_the_json_say_when_a_backlog_is_done() {
     let args = ["race", "--backlog", "1750"];
-    let fixed = json(&args)["modes"][1]["done_s"].as_f64().unwrap();
+    let fixed = json(&args)["modes"][2]["done_s"].as_f64().unwrap();
     assert!((fixed - 60.0).abs() < 1.0, "{fixed}");
     assert!(run(&args).stdout.contains("Done in"));
     let csv = run(&[&args[..], &["--csv"]].concat()).stdout;
-    let cell = csv.lines().nth(2).unwrap().split(',').nth(1).unwrap();
+    let cell = csv.lines().nth(3).unwrap().split(',').nth(1).unwrap();
     assert!(csv.starts_with("mode,done_s,") && (cell.parse::<f64>().unwrap() - fixed).abs() < 1e-5);
 }
 

@@ -3,7 +3,7 @@
 mod support;
 
 use quotapace_planner::link;
-use quotapace_sim::Mode;
+use quotapace_sim::Scenario;
 use serde_json::{Value, json};
 use support::{file, json, refused, run};
 
@@ -17,7 +17,7 @@ fn lane<'a>(race: &'a Value, mode: &str) -> &'a Value {
 #[test]
 fn the_table_has_a_row_for_every_mode() {
     let table = run(&["race"]).stdout;
-    assert!(Mode::all().all(|mode| table.contains(mode.title())), "{table}");
+    assert!(Scenario::default().modes().all(|mode| table.contains(mode.title())), "{table}");
     assert!(!table.contains("Your settings"));
 }
 
@@ -119,7 +119,10 @@ fn charts_are_written_as_svg() {
     let [chart, out] = [&chart, &out].map(|path| path.to_str().unwrap());
     assert!(run(&["race", "--chart", chart]).success);
     let svg = std::fs::read_to_string(chart).unwrap();
-    assert!(svg.starts_with("<svg") && Mode::all().all(|mode| svg.contains(mode.title())));
+    assert!(
+        svg.starts_with("<svg")
+            && Scenario::default().modes().all(|mode| svg.contains(mode.title()))
+    );
 
     assert!(run(&["tune", "--length", "60", "--out", out, "--chart", chart]).success);
     assert!(std::fs::read_to_string(chart).unwrap().contains("The pick"));

@@ -6,10 +6,10 @@ use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 use web_sys::Event;
 
-use crate::browser::{self, El, Inbox, Look, files};
+use crate::browser::{self, El, Inbox, files};
 use crate::panels::{self, Panels};
 use crate::state::{Effect, Model, Msg};
-use crate::workers::Search;
+use crate::workers::{Search, TextReader};
 
 /// The most time that one frame may stand for, so that a tab that was hidden does not leap.
 const LONGEST_FRAME_SECS: f64 = 0.1;
@@ -21,6 +21,7 @@ struct App {
     model: Model,
     panels: Panels,
     search: Option<Search>,
+    reader: TextReader,
     clock: web_sys::Performance,
     previous_frame_ms: Option<f64>,
 }
@@ -31,6 +32,7 @@ pub fn start() {
     let app = Rc::new(RefCell::new(App {
         model: Model::new(browser::matches_media("(prefers-reduced-motion: reduce)")),
         panels: Panels::new(&inbox),
+        reader: TextReader::new(&inbox),
         inbox,
         search: None,
         clock: browser::window().performance().expect_throw("the window has a clock"),
@@ -64,13 +66,18 @@ impl App {
     }
 
     fn frame(&mut self, now_ms: f64) {
-        let (started_ms, look) = (self.clock.now(), Look::current());
+        let started_ms = self.clock.now();
         self.apply_messages();
-        let elapsed_secs =
-            (now_ms - self.previous_frame_ms.replace(now_ms).unwrap_or(now_ms)) / 1000.0;
+        let previous_ms = self.previous_frame_ms.replace(now_ms);
+        let elapsed_secs = (now_ms - previous_ms.unwrap_or(now_ms)) / 1000.0;
+        // Asking would have the page laid out before there is anything on it.
+        self.model.live.is_in_view = previous_ms.is_some() && self.panels.is_live_in_view();
         self.model
             .tick(elapsed_secs.clamp(0.0, LONGEST_FRAME_SECS), &|| self.clock.now() - started_ms);
-        self.panels.render(&self.model, &look, now_ms);
+        self.panels.render_first_screen(&self.model);
+        if previous_ms.is_some() {
+            self.panels.render_the_rest(&self.model, now_ms);
+        }
         self.search.take_if(|_| self.model.tuner.progress().is_none());
     }
 
@@ -92,9 +99,9 @@ impl App {
             Effect::SaveCsv(csv) => {
                 files::save("quotapace-race.csv", &files::url_of(&csv, "text/csv"))
             }
-            Effect::Search(tuner) => {
-                let search = Search::start(*tuner, self.model.form.setup(), &self.inbox);
-                self.search = search.inspect_err(|_| self.inbox.send(Search::failure())).ok();
+            Effect::Read(text) => self.reader.read(text),
+            Effect::Search(goal) => {
+                self.search = Search::start(goal, self.model.form.setup(), &self.inbox)
             }
         }
     }

@@ -10,14 +10,11 @@ mod scripting;
 mod state;
 mod workers;
 
-/// Takes over the page or, in a Web Worker, serves the tuner.
+/// Takes over the page.
 pub fn start() {
-    let in_page = web_sys::window().is_some();
-    std::panic::set_hook(Box::new(move |panic| {
+    std::panic::set_hook(Box::new(|panic| {
         web_sys::console::error_1(&panic.to_string().into());
-        if in_page {
-            browser::El::get("#crash").show(true);
-        }
+        browser::El::get("#crash").show(true);
     }));
-    if in_page { app::start() } else { workers::serve() }
+    app::start();
 }

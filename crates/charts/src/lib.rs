@@ -1,5 +1,6 @@
 //! The page's charts, drawn on any plotters backend so that the CLI writes the same ones as SVG.
 
+pub mod limit;
 pub mod live;
 mod palette;
 mod plot;

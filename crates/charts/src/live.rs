@@ -1,6 +1,8 @@
 //! The last minutes of the live run, with its marks.
 
 use plotters::prelude::*;
+use plotters::style::text_anchor::HPos;
+use quotapace_sim::figures::grouped;
 use quotapace_sim::live::{HISTORY_SECS, Live, Mark, MarkShape, Moment};
 
 use crate::plot::Plot;
@@ -11,10 +13,14 @@ pub const CAPTION: &[&str] = &[
     "Units a minute. Lines: each rate, and their sum.",
     "Area: used in 60 s. Dashed: the hidden quota.",
     "Red: throttles and pauses. Triangles: rate changes.",
+    "Yellow: the Learner is testing a limit.",
 ];
 
 const STORY_ROW: f64 = 10.0;
 const PAUSE_ROW: f64 = 25.0;
+const TEST_ROW: f64 = 34.0;
+/// A rate that is more than this many times the quota runs along the top.
+const HEADROOM: f64 = 2.0;
 const TRIANGLE: f64 = 5.0;
 
 /// Where a mark was drawn.
@@ -41,20 +47,21 @@ pub fn draw<B: DrawingBackend>(
     live: &Live,
     selected: Option<u64>,
 ) -> Drawn<Vec<Spot>, B> {
-    let (width, height) = sheet.size();
-    let span = f64::from(HISTORY_SECS);
-    let end = live.now().as_secs_f64().max(span);
-    let highest = live.history().iter().map(|m| m.limit.max(m.used).max(m.rates.iter().sum()));
-    let plot = Plot {
-        left: 46.0,
-        top: 40.0,
-        right: width - 20.0,
-        bottom: height - 36.0,
-        xs: end - span..end,
-        ys: 0.0..highest.fold(1.0, f64::max) * 1.08,
-    };
+    let highest = |of: fn(&Moment) -> f64| live.history().iter().map(of).fold(1.0, f64::max);
+    let (truth, rate) = (highest(|m| m.limit.max(m.used)), highest(|m| m.rates.iter().sum()));
+    // An outage has no quota to go by.
+    let top = if truth > 1.0 { rate.clamp(truth, HEADROOM * truth) } else { rate };
+    let plot = Plot { ys: 0.0..top * 1.08, ..time_plot(sheet, live) };
+    let is_on_test = |moment: &Moment| moment.beliefs.iter().any(|belief| belief.is_on_test);
+    for (from, to) in plot.spans(live.history(), is_on_test) {
+        sheet.rect((from, TEST_ROW - 2.5), (to, TEST_ROW + 2.5), sheet.palette.test())?;
+    }
+    if rate > plot.ys.end {
+        let note = format!("off the chart: up to {}", grouped(rate));
+        sheet.note(&note, (plot.right, STORY_ROW), HPos::Right)?;
+    }
     plot.draw_levels(sheet, plot.round_levels(7))?;
-    plot.draw_times(sheet, height - 10.0)?;
+    plot.draw_times(sheet, sheet.size().1 - 10.0)?;
     draw_series(sheet, &plot, live)?;
 
     let visible = live.marks().iter().filter(|mark| mark.time.as_secs_f64() >= plot.xs.start);
@@ -64,6 +71,14 @@ pub fn draw<B: DrawingBackend>(
         sheet.ring(spot.at, 10.0, sheet.palette.ink.into())?;
     }
     Ok(spots)
+}
+
+/// The chart's frame, with the last minutes across it.
+pub(crate) fn time_plot<B: DrawingBackend>(sheet: &Sheet<B>, live: &Live) -> Plot {
+    let ((width, height), span) = (sheet.size(), f64::from(HISTORY_SECS));
+    let end = live.now().as_secs_f64().max(span);
+    let (right, bottom) = (width - 20.0, height - 36.0);
+    Plot { left: 46.0, top: 40.0, right, bottom, xs: end - span..end, ys: 0.0..1.0 }
 }
 
 fn draw_series<B: DrawingBackend>(sheet: &Sheet<B>, plot: &Plot, live: &Live) -> Drawn<(), B> {

@@ -1,4 +1,4 @@
-use plotters::style::RGBColor;
+use plotters::style::{RGBAColor, RGBColor};
 use quotapace_core::ControllerKind;
 use quotapace_sim::{Entrant, Mode};
 
@@ -12,6 +12,7 @@ pub struct Palette {
     pub(crate) grid: RGBColor,
     pub(crate) throttle: RGBColor,
     no_limiter: RGBColor,
+    sdk_retries: RGBColor,
     fixed: RGBColor,
     aimd: RGBColor,
     cubic: RGBColor,
@@ -32,6 +33,7 @@ impl Palette {
         grid: hex(0xe6e4de),
         throttle: hex(0xc4271d),
         no_limiter: hex(0xdb8f00),
+        sdk_retries: hex(0x7a5230),
         fixed: hex(0x9aa1ad),
         aimd: hex(0x1763c6),
         cubic: hex(0xcf6fb2),
@@ -46,6 +48,7 @@ impl Palette {
         grid: hex(0x2c313b),
         throttle: hex(0xff7b70),
         no_limiter: hex(0xf0b03c),
+        sdk_retries: hex(0xb58a66),
         fixed: hex(0x7b8494),
         aimd: hex(0x4f9bff),
         cubic: hex(0xeb9ad2),
@@ -56,11 +59,17 @@ impl Palette {
     pub fn mode(&self, mode: Mode) -> RGBColor {
         match mode {
             Mode::NoLimiter => self.no_limiter,
+            Mode::SdkRetries => self.sdk_retries,
             Mode::Fixed => self.fixed,
             Mode::Adaptive(ControllerKind::Aimd) => self.aimd,
             Mode::Adaptive(ControllerKind::Cubic) => self.cubic,
             Mode::Adaptive(ControllerKind::Learner) => self.learner,
         }
+    }
+
+    /// The bar over the time in which a limit is tested.
+    pub(crate) fn test(&self) -> RGBAColor {
+        self.no_limiter.into()
     }
 
     pub(crate) fn lane(&self, entrant: &Entrant) -> RGBColor {

@@ -1,11 +1,13 @@
 //! A rectangle of a sheet with axes: values in, points out.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 use quotapace_sim::figures::{clock, compact};
+use quotapace_sim::live::Moment;
 
 use crate::{Drawn, Point, Sheet};
 
@@ -43,6 +45,22 @@ impl Plot {
     pub fn under(&self, line: &[Point]) -> Vec<Point> {
         let ends = line.last().into_iter().chain(line.first());
         line.iter().copied().chain(ends.map(|&(x, _)| (x, self.bottom))).collect()
+    }
+
+    /// From where to where `holds` is true of one second after another.
+    pub fn spans(
+        &self,
+        history: &VecDeque<Moment>,
+        holds: impl Fn(&Moment) -> bool,
+    ) -> Vec<(f64, f64)> {
+        let mut spans: Vec<(f64, f64)> = Vec::new();
+        for end in history.iter().filter(|it| holds(it)).map(|it| f64::from(it.second)) {
+            match spans.last_mut() {
+                Some(last) if last.1 == self.x(end - 1.0) => last.1 = self.x(end),
+                _ => spans.push((self.x(end - 1.0), self.x(end))),
+            }
+        }
+        spans
     }
 
     /// Level grid lines, labelled on the left.

@@ -104,6 +104,11 @@ impl<B: DrawingBackend> Sheet<B> {
         self.text(text, at, align, FontStyle::Normal, self.palette.muted)
     }
 
+    /// Text that lies on other shapes, and ends `at`.
+    pub(crate) fn label(&self, text: &str, at: Point) -> Drawn<(), B> {
+        self.text(text, at, HPos::Right, FontStyle::Normal, self.palette.ink)
+    }
+
     pub(crate) fn heading(&self, text: &str, at: Point, align: HPos) -> Drawn<(), B> {
         self.text(text, at, align, FontStyle::Bold, self.palette.ink)
     }

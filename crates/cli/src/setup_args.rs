@@ -46,6 +46,8 @@ impl SetupArgs {
 
     pub fn setup(&self) -> anyhow::Result<Setup> {
         let mut setup = Setup::default();
+        // The rivals of `api` run in this mode, and are AIMD unless something says otherwise.
+        setup.mode = quotapace_sim::Mode::Adaptive(setup.controller);
         if let Some(url) = &self.link {
             let opened = link::read(url)?;
             opened.problems.iter().for_each(output::warn);

@@ -4,7 +4,7 @@ use quotapace_sim::figures::{compact, grouped};
 use quotapace_sim::{Race, Results, Sample};
 
 use crate::Standings;
-use crate::table::{DONE, LOST, THROTTLE_RATE, THROTTLED, THROUGHPUT, WAITING};
+use crate::table::{DONE, INTERACTIVE_WAIT, LOST, THROTTLE_RATE, THROTTLED, THROUGHPUT, WAITING};
 
 /// One lane's row.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +25,8 @@ pub struct Bars {
     pub lost: String,
     /// What is left of a log. Random demand never ends, so its queue is no work undone.
     pub waiting: Option<String>,
+    /// How long interactive calls waited, where there are any. It is known only at the end.
+    pub interactive_wait: Option<String>,
 }
 
 impl Standings {
@@ -49,6 +51,8 @@ impl Standings {
                 waiting: 0.0,
                 ..*results
             });
+            let bars =
+                Bars { interactive_wait: bars.interactive_wait.map(|_| "…".into()), ..bars };
             let is_done = results.done_s.is_some_and(|done| done <= secs);
             if is_done { bars } else { Bars { work: so_far(now.accepted_units as f64), ..bars } }
         };
@@ -63,6 +67,7 @@ impl Standings {
             achieved: measure.text(results),
             work: match (self.scenario.backlog, results.done_s) {
                 (Some(_), Some(_)) => format!("done in {}", DONE.text(results)),
+                (Some(_), None) if results.lost > 0.0 => "never done: work lost".into(),
                 (Some(_), None) => "never done".into(),
                 (None, _) => format!("{} units/min", THROUGHPUT.text(results)),
             },
@@ -72,6 +77,8 @@ impl Standings {
             lost: LOST.text(results),
             waiting: (self.scenario.trace.is_some() && results.waiting > 0.0)
                 .then(|| format!("+ {} waiting", WAITING.text(results))),
+            interactive_wait: (INTERACTIVE_WAIT.applies(&self.scenario))
+                .then(|| INTERACTIVE_WAIT.text(results)),
         }
     }
 }

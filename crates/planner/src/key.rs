@@ -71,7 +71,7 @@ impl Setup {
             Key::Option(field) => self.set_option(field, text),
             Key::Mode => text.parse().map(|mode| match mode {
                 Mode::Adaptive(controller) => self.choose(controller),
-                Mode::NoLimiter | Mode::Fixed => self.mode = mode,
+                Mode::NoLimiter | Mode::SdkRetries | Mode::Fixed => self.mode = mode,
             }),
             Key::Name => self.set_name(text),
         }
@@ -89,7 +89,9 @@ impl Setup {
         let refuses_only_bare = !has_outage && scenario.api.strays == 0.0;
         let any = Amount::To(0.0);
         let reason = match key.name() {
-            "demand" | "hot" | "costs" | "backlog" | "rivals" if scenario.trace.is_some() => {
+            "demand" | "hot" | "costs" | "backlog" | "rivals" | "interactive"
+                if scenario.trace.is_some() =>
+            {
                 "The request log gives the traffic."
             }
             "resend" if scenario.backlog.is_some() => "A backlog always has them.",

@@ -11,12 +11,16 @@
 //! ```
 
 mod bars;
+mod cases;
 mod cautions;
 mod edits;
 pub mod export;
+pub mod import;
 mod key;
 pub mod link;
 pub mod log;
+mod option_texts;
+pub mod response;
 mod setup;
 mod standings;
 pub mod table;
@@ -25,6 +29,7 @@ pub mod typing;
 mod verdict;
 
 pub use bars::Bars;
+pub use cases::{CASES, Case};
 pub use edits::{Edit, Source};
 pub use key::Key;
 pub use setup::Setup;

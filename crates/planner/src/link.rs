@@ -7,16 +7,17 @@ use quotapace_core::options::text::quoted;
 use quotapace_sim::Mode;
 use quotapace_sim::scenario::{PARAMS, Preset};
 
-use crate::{Key, Setup, Source};
+use crate::{CASES, Case, Key, Setup, Source};
 
 /// The longest link that is read.
 pub const MAX_BYTES: usize = 16_384;
 
+const CASE: &str = "case";
 const PROVIDER: &str = "provider";
 const OLD_PROVIDER: &str = "preset";
 const PREFIX: &str = "sim?";
-/// The .NET simulator's keys, which its links always hold.
-const ALWAYS_WRITTEN: [&str; 6] = ["mode", "n", "q", "d", "seed", "story"];
+/// The .NET simulator's keys, which its links always hold. It has no cases.
+const ALWAYS_WRITTEN: [&str; 5] = ["n", "q", "d", "seed", "story"];
 /// A `mode` or an option also chooses the export. These two parts say otherwise.
 const CONTROLLER: &str = "controller";
 const EXPORT: &str = "export";
@@ -38,11 +39,21 @@ pub fn write(setup: &Setup) -> String {
     let mut parts = Vec::new();
     // What a reader has after the parts so far, since one setting may set others.
     let mut implied = Setup::default();
+    let case = Case::of(&setup.scenario);
+    if let Some(case) = case {
+        implied.scenario = case.world();
+        parts.push((CASE.into(), case.key.into()));
+    }
     let params = PARAMS.iter().map(Key::Param);
     let options = setup.overrides().map(|(field, _)| Key::Option(field));
     for key in [Key::Mode].into_iter().chain(params).chain(options).chain([Key::Name]) {
         let (link_key, value) = (link_key(key), setup.get(key));
-        let is_stated = matches!(key, Key::Option(_)) || ALWAYS_WRITTEN.contains(&&*link_key);
+        let is_stated = match key {
+            Key::Option(_) => true,
+            // It would choose the export, and two more parts would have to take that back.
+            Key::Mode => !setup.is_undecided(),
+            _ => case.is_none() && ALWAYS_WRITTEN.contains(&&*link_key),
+        };
         if is_stated || value != implied.get(key) {
             implied.set(key, &value).expect("a setting reads back its own text");
             parts.push((link_key, value));
@@ -58,6 +69,13 @@ pub fn write(setup: &Setup) -> String {
     let parts =
         parts.iter().map(|(key, value)| format!("{key}={}", utf8_percent_encode(value, ESCAPED)));
     format!("#{PREFIX}{}", parts.collect::<Vec<_>>().join("&"))
+}
+
+impl Case {
+    /// The fragment that opens it.
+    pub fn link(&self) -> String {
+        format!("#{PREFIX}{CASE}={}", self.key)
+    }
 }
 
 /// Whether a URL or a fragment is meant to hold settings, as opposed to naming a heading.
@@ -91,10 +109,13 @@ pub fn read(link: &str) -> Result<Opened, OptionError> {
     let mut leave_out = |key: &str, cause: &dyn std::fmt::Display| {
         problems.push(format!("The link's part {} was left out: {cause}.", quoted(key)));
     };
-    let mut exports_winner = false;
+    let (mut exports_winner, mut has_mode) = (false, false);
     for (key, value) in parts.into_iter().flat_map(spelled_out) {
         let applied = match key.as_str() {
-            "mode" => setup.set(Key::Mode, &value).map_err(|error| error.to_string()),
+            "mode" => {
+                setup.set(Key::Mode, &value).map(|()| has_mode = true).map_err(|it| it.to_string())
+            }
+            CASE => case_of(&value).map(|case| setup.scenario = case.world()),
             CONTROLLER => set_controller(&mut setup, &value).map_err(|error| error.to_string()),
             EXPORT => {
                 exports_winner = value == WINNER;
@@ -108,6 +129,9 @@ pub fn read(link: &str) -> Result<Opened, OptionError> {
         leave_out(&link_key(key), &cause);
     }
     setup.exports_winner |= exports_winner;
+    if !has_mode && setup.has_own_lane() {
+        setup.mode = Mode::Adaptive(setup.controller);
+    }
     Ok(Opened { setup, problems })
 }
 
@@ -120,6 +144,13 @@ fn spelled_out((key, value): (String, String)) -> Vec<(String, String)> {
     let edits = preset.iter().flat_map(|choice| choice.0.as_linked_by_old_key());
     let edits = edits.map(|&(key, text)| (key.into(), text.into()));
     [(PROVIDER.into(), value)].into_iter().chain(edits).collect()
+}
+
+fn case_of(key: &str) -> Result<&'static Case, String> {
+    Case::named(key).ok_or_else(|| {
+        let keys: Vec<_> = CASES.iter().map(|case| case.key).collect();
+        format!("it must be one of {}", keys.join(", "))
+    })
 }
 
 fn query(link: &str) -> Option<&str> {

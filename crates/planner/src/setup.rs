@@ -1,5 +1,3 @@
-use std::collections::BTreeMap;
-
 use quotapace_core::options::{FIELDS, Field, Value};
 use quotapace_core::{ControllerKind, OptionError, Options};
 use quotapace_sim::figures::grouped;
@@ -26,20 +24,21 @@ pub struct Setup {
     pub exports_winner: bool,
     /// The name that exports give the limiter.
     pub name: String,
-    /// The text of each option that the user has set, by key. The others follow the scenario.
-    overrides: BTreeMap<&'static str, String>,
+    /// The text of each option that the user has set, by its place in [`FIELDS`]. The others follow
+    /// the scenario.
+    overrides: Vec<Option<String>>,
 }
 
 impl Default for Setup {
     fn default() -> Self {
-        let controller = ControllerKind::Aimd;
         Self {
             scenario: Scenario::default(),
-            mode: Mode::Adaptive(controller),
-            controller,
+            mode: Mode::Adaptive(ControllerKind::Learner),
+            // What options mean where nothing names a controller, as in a settings file.
+            controller: ControllerKind::Aimd,
             exports_winner: true,
             name: "api".into(),
-            overrides: BTreeMap::new(),
+            overrides: vec![None; FIELDS.len()],
         }
     }
 }
@@ -70,7 +69,7 @@ impl Setup {
 
     /// The rates that the user left alone give way to those that they set.
     fn fit_rates(&self, options: &mut Options) {
-        let set = |key, rate: f64| self.overrides.contains_key(key).then_some(rate);
+        let set = |key, rate: f64| self.has_set(key).then_some(rate);
         let initial = set("InitialUnitsPerMinute", options.initial_units_per_minute);
         let min = set("MinUnitsPerMinute", options.min_units_per_minute);
         let max = set("MaxUnitsPerMinute", options.max_units_per_minute);
@@ -84,20 +83,28 @@ impl Setup {
 
     /// The options that the user has set, each with its text, in the order of a settings file.
     pub fn overrides(&self) -> impl Iterator<Item = (&'static Field, &str)> {
-        FIELDS.iter().filter_map(|field| Some((field, self.overrides.get(field.key)?.as_str())))
+        FIELDS
+            .iter()
+            .zip(&self.overrides)
+            .filter_map(|(field, text)| Some((field, text.as_deref()?)))
+    }
+
+    /// Whether the user has set the option with this key.
+    pub fn has_set(&self, key: &str) -> bool {
+        self.overrides().any(|(field, _)| field.key == key)
     }
 
     /// Whether the user has set any option, and so has a lane of their own.
     pub fn has_own_lane(&self) -> bool {
-        !self.overrides.is_empty()
+        self.overrides().next().is_some()
     }
 
-    /// Every mode with its standard options, and then the user's lane if they have one.
+    /// Each of the scenario's modes with its standard options, and then the user's lane if they have one.
     pub fn entrants(&self) -> Vec<Entrant> {
         let yours = self.has_own_lane().then(|| Entrant::yours(self.options()));
         let standard =
             |mode: Mode| Entrant::new(mode, self.scenario.options_for(mode.controller()));
-        Mode::all().map(standard).chain(yours).collect()
+        self.scenario.modes().map(standard).chain(yours).collect()
     }
 
     /// The user's options, unless they suit only another controller than the live run's.
@@ -148,7 +155,7 @@ impl Setup {
 
     /// Gives an option back to the scenario.
     pub fn reset_option(&mut self, field: &Field) {
-        self.overrides.remove(field.key);
+        *self.override_of(field) = None;
     }
 
     /// Sets the limiter's name.
@@ -167,7 +174,7 @@ impl Setup {
     pub fn adopt(&mut self, options: Options) {
         let options = options.applied();
         self.choose(options.controller);
-        self.overrides.clear();
+        self.overrides.fill(None);
         let is_override = |field: &&Field| !matches!(field.key, "InstanceCount" | "Controller");
         FIELDS.iter().filter(is_override).for_each(|field| self.set_override(field, &options));
     }
@@ -214,16 +221,21 @@ impl Setup {
     /// A value that the scenario gives anyway is kept only if a new quota could change it.
     fn set_override(&mut self, field: &'static Field, options: &Options) {
         let value = field.get(options);
-        self.overrides.remove(field.key);
+        self.reset_option(field);
         let standard = self.scenario.options_for(self.controller);
         let is_steady =
             self.scenario.preset == Preset::Generic || value == field.get(&Options::dotnet());
         let is_given =
             is_steady && [standard, self.options()].iter().all(|it| field.get(it) == value);
         if value != Value::Unset && !is_given {
-            self.overrides.insert(field.key, value.to_string());
+            *self.override_of(field) = Some(value.to_string());
         }
         self.exports_winner = false;
+    }
+
+    fn override_of(&mut self, field: &Field) -> &mut Option<String> {
+        let place = FIELDS.iter().position(|other| other.key == field.key);
+        &mut self.overrides[place.expect("every field is in the table")]
     }
 
     fn set_instance_count(&mut self, text: &str) -> Result<(), OptionError> {

@@ -102,6 +102,15 @@ pub static P95_WAIT: Column = Column {
     format: seconds,
     applies: |_| true,
 };
+/// How long the slowest interactive calls took.
+pub static INTERACTIVE_WAIT: Column = Column {
+    key: "interactive_wait_s",
+    title: "Interactive wait",
+    help: "One interactive call in twenty took longer than this to be accepted, retries included. “Never” means that more than that were lost.",
+    value: |r| r.interactive_wait_s,
+    format: |secs| if secs > 0.0 && secs < 0.05 { "<0.1 s".into() } else { seconds(secs) },
+    applies: |s| s.interactive_demand().is_some(),
+};
 static REJECTED: Column = Column {
     key: "rejected",
     title: "Rejected",
@@ -113,7 +122,7 @@ static REJECTED: Column = Column {
 static GAVE_UP: Column = Column {
     key: "gave_up",
     title: "Gave up",
-    help: "Lost after being throttled on every attempt: four, or 24 with built-in retries.",
+    help: "Lost after being throttled on every attempt: four, three with SDK retries, or 24 with built-in retries.",
     value: |r| Some(r.gave_up),
     format: grouped,
     applies: |s| s.backlog.is_none(),
@@ -154,23 +163,29 @@ static UNUSED: Column = Column { key: "unused", value: |r| Some(r.unused), ..QUO
 
 /// What a phone shows without scrolling comes first.
 #[rustfmt::skip]
-static FOR_PEOPLE: [&Column; 14] = [
-    &DONE, &THROUGHPUT, &THROTTLED, &THROTTLE_RATE, &PENALTIES, &QUOTA_USED, &DEMAND_SERVED, &LOST,
-    &REJECTED, &GAVE_UP, &DROPPED, &WAITING, &P95_WAIT, &RECOVERY,
+static FOR_PEOPLE: [&Column; 15] = [
+    &DONE, &INTERACTIVE_WAIT, &THROUGHPUT, &THROTTLED, &THROTTLE_RATE, &PENALTIES, &QUOTA_USED,
+    &DEMAND_SERVED, &LOST, &REJECTED, &GAVE_UP, &DROPPED, &WAITING, &P95_WAIT, &RECOVERY,
 ];
 /// Scripts count on this order, so a new column goes last.
 #[rustfmt::skip]
-static FOR_SCRIPTS: [&Column; 16] = [
+static FOR_SCRIPTS: [&Column; 17] = [
     &DONE, &THROUGHPUT, &SHARE, &UNUSED, &THROTTLED, &PENALTIES, &REJECTED, &GAVE_UP, &WAITING,
     &P95_WAIT, &RECOVERY, &THROTTLE_RATE, &QUOTA_USED, &DEMAND_SERVED, &LOST, &DROPPED,
+    &INTERACTIVE_WAIT,
 ];
 
 /// The table's columns that mean something in `scenario`.
 pub fn columns(scenario: &Scenario) -> Vec<&'static Column> {
-    FOR_PEOPLE.into_iter().filter(|column| (column.applies)(scenario)).collect()
+    FOR_PEOPLE.into_iter().filter(|column| column.applies(scenario)).collect()
 }
 
 impl Column {
+    /// Whether it means something in `scenario`.
+    pub fn applies(&self, scenario: &Scenario) -> bool {
+        (self.applies)(scenario)
+    }
+
     /// The figure, unless it is a moment that never came.
     pub fn value(&self, results: &Results) -> Option<f64> {
         (self.value)(results)
@@ -197,7 +212,7 @@ impl Column {
 /// 5th and 95th percentile. Every cell is a key of ours or a number, so none needs quoting.
 pub fn csv(standings: &Standings) -> String {
     let parts = if standings.seeds > 1 { 3 } else { 1 };
-    let applies = |column: &&Column| (column.applies)(&standings.scenario);
+    let applies = |column: &&Column| column.applies(&standings.scenario);
     let columns: Vec<_> = FOR_SCRIPTS.into_iter().filter(applies).collect();
     let mut text = String::from("mode");
     for column in &columns {

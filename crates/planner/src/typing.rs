@@ -2,11 +2,10 @@
 
 use jiff::SignedDuration;
 use quotapace_core::OptionError;
+use quotapace_core::options::text::{GROUP_MARKS, ungrouped};
 use quotapace_sim::scenario::Input;
 
 use crate::Key;
-
-const GROUP_MARKS: [char; 7] = [',', '.', ' ', '_', '\'', '\u{a0}', '\u{202f}'];
 
 /// What was typed for `key`, in plain form. What is no number is left for its reader to refuse.
 pub fn plain_for(key: Key, typed: &str) -> Result<String, OptionError> {
@@ -42,7 +41,7 @@ fn amount(text: &str) -> Result<Option<String>, String> {
     // Nobody ends decimals in a zero, unless their point sets off thousands.
     if text.ends_with('0')
         && text.matches('.').count() == 1
-        && let Some(thousands) = ungrouped(text, '.')
+        && let Some(thousands) = ungrouped(text)
     {
         let decimals = text.trim_end_matches('0').trim_end_matches('.');
         return Err(format!("written {thousands} or {decimals}, whichever you mean"));
@@ -57,22 +56,11 @@ fn amount(text: &str) -> Result<Option<String>, String> {
 /// `1,000.5`, `1.000,5`, `1 000` or `0,7`, with a point and no other mark.
 fn decimal(text: &str) -> Option<String> {
     let lone_point = text.matches(GROUP_MARKS).eq(["."]);
-    let whole = |text: &str| {
-        let grouped = GROUP_MARKS.iter().find_map(|&mark| ungrouped(text, mark));
-        grouped.or_else(|| is_digits(text).then(|| text.into()))
-    };
+    let whole = |text: &str| ungrouped(text).or_else(|| is_digits(text).then(|| text.into()));
     whole(text).filter(|_| !lone_point).or_else(|| {
         let (before, decimals) = text.rsplit_once(['.', ','])?;
         Some(format!("{}.{decimals}", whole(before)?)).filter(|_| is_digits(decimals))
     })
-}
-
-/// The digits of a whole number whose thousands are set off by `mark`.
-fn ungrouped(text: &str, mark: char) -> Option<String> {
-    let (first, rest) = text.split_once(mark)?;
-    let leads = is_digits(first) && first.len() <= 3 && !first.starts_with('0');
-    let is_group = |group: &str| is_digits(group) && group.len() == 3;
-    (leads && rest.split(mark).all(is_group)).then(|| text.replace(mark, ""))
 }
 
 fn is_digits(text: &str) -> bool {
@@ -100,15 +88,20 @@ fn seconds(text: &str) -> Option<String> {
 
 /// A comma sets off costs from each other, so `1,500` could be one cost or two.
 fn costs(text: &str) -> Result<String, String> {
-    let is_grouped = |cost: &str| ungrouped(cost, ',').is_some();
+    let is_grouped = |cost: &str| cost.contains(',') && ungrouped(cost).is_some();
     match text.split(':').next().filter(|first| is_grouped(first)) {
         Some(first) => Err(format!(
             "written {} for one cost, or {}:1 for several",
             first.replace(',', ""),
             first.replace(',', ":1,")
         )),
-        None => Ok(text.into()),
+        None => Ok(text.split(',').map(weighted_cost).collect::<Result<Vec<_>, _>>()?.join(",")),
     }
+}
+
+fn weighted_cost(text: &str) -> Result<String, String> {
+    let (cost, weight) = text.split_at(text.find(':').unwrap_or(text.len()));
+    Ok(amount(cost.trim())?.unwrap_or_else(|| cost.into()) + weight)
 }
 
 #[cfg(test)]
@@ -147,6 +140,8 @@ mod tests {
             ("window", "1 day", "86400"),
             ("costs", "1:6,200:3", "1:6,200:3"),
             ("costs", "1,2,5", "1,2,5"),
+            ("costs", "1k", "1000"),
+            ("costs", "500:5, 2.5K:4,1 000", "500:5,2500:4,1000"),
             ("name", "1,000", "1,000"),
         ] {
             assert_eq!(read(key, typed).as_deref(), Ok(meant), "{key}: {typed}");

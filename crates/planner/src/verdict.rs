@@ -54,7 +54,9 @@ impl Standings {
         let (entrant, results) = (self.entrant(lane), self.results(lane));
         let who = match entrant.mode {
             _ if ground == Ground::NothingThrottled => "No limiter is needed".into(),
-            _ if entrant.yours => format!("{} win", entrant.title()),
+            _ if entrant.yours || entrant.mode == Mode::SdkRetries => {
+                format!("{} win", entrant.title())
+            }
             Mode::NoLimiter => "Sending with no limiter wins".into(),
             _ => format!("{} wins", entrant.title()),
         };
@@ -67,7 +69,7 @@ impl Standings {
             (Some(_), Some(_)) => format!("done in {}", DONE.text(results)),
             (Some(_), None) => "never done".into(),
             (None, _) => {
-                format!("{} of the {}", measure.text(results), measure.title.to_lowercase())
+                format!("{} of the {}", measure.text(results), measure.title.to_ascii_lowercase())
             }
         }
     }
@@ -79,13 +81,15 @@ impl Standings {
         };
         let won = self.results(winner);
         let lost = (won.lost >= 1.0).then(|| {
-            let requests = if won.lost == 1.0 { "request" } else { "requests" };
             let is_overloaded = won.demand_served < won.quota_used;
             let lead = if is_overloaded { "Demand is above the quota, and the" } else { "The" };
-            format!("{lead} winner lost {} {requests}.", LOST.text(won))
+            format!("{lead} winner lost {}.", lost_requests(won))
         });
         let unlimited = baseline(Mode::NoLimiter)
             .map(|results| format!("With no limiter: {} throttled.", calls(results)));
+        let sdk = baseline(Mode::SdkRetries)
+            .map(|results| format!("With SDK retries: {} lost.", lost_requests(results)));
+        // There is room for two baselines, and an SDK's retries are what more people run.
         let fixed = baseline(Mode::Fixed).map(|results| {
             let throttles = (!is_polite(results))
                 .then(|| format!(", {} of calls throttled", THROTTLE_RATE.text(results)));
@@ -95,7 +99,7 @@ impl Standings {
                 throttles.unwrap_or_default()
             )
         });
-        [lost, unlimited, fixed].into_iter().flatten().collect::<Vec<_>>().join(" ")
+        [lost, unlimited, sdk.or(fixed)].into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
 
     fn rule(&self, ground: Ground) -> String {
@@ -123,6 +127,10 @@ impl Standings {
             }
         }
     }
+}
+
+fn lost_requests(results: &Results) -> String {
+    format!("{} {}", LOST.text(results), if results.lost == 1.0 { "request" } else { "requests" })
 }
 
 fn calls(results: &Results) -> String {

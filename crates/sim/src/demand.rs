@@ -1,5 +1,6 @@
 //! Random demand: a Poisson stream of requests for each client.
 
+use quotapace_core::Time;
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 
@@ -12,6 +13,8 @@ const SECOND: f64 = NANOS_PER_SEC as f64;
 pub(crate) struct Demand {
     seed: u64,
     hot: Option<f64>,
+    /// What each client wants, if this is the interactive demand, which no event changes.
+    interactive: Option<f64>,
     mean_cost: f64,
     costs: CostPicker,
     sources: Vec<Source>,
@@ -30,16 +33,34 @@ impl Demand {
         Self {
             seed: scenario.seed,
             hot: scenario.hot,
+            interactive: None,
             mean_cost: scenario.costs.mean(),
             costs: scenario.costs.picker(),
             sources: Vec::new(),
         }
     }
 
+    /// The scenario's interactive calls, if it has any.
+    pub fn interactive(scenario: &Scenario) -> Option<Self> {
+        let rate = scenario.interactive_demand()?;
+        Some(Self { hot: None, interactive: Some(rate), ..Self::new(scenario) })
+    }
+
+    /// The units a minute of all clients together.
+    pub fn total(&self, conditions: &Conditions) -> f64 {
+        self.under(conditions).total_demand()
+    }
+
+    fn under(&self, conditions: &Conditions) -> Conditions {
+        Conditions { demand: self.interactive.unwrap_or(conditions.demand), ..*conditions }
+    }
+
     /// Redraws the gap of each client whose demand has changed.
     pub fn set_conditions(&mut self, conditions: &Conditions) {
+        let conditions = &self.under(conditions);
         for client in self.sources.len()..conditions.clients() as usize {
             let stream = match client.checked_sub(conditions.rivals as usize) {
+                _ if self.interactive.is_some() => Stream::InteractiveDemand { client },
                 Some(instance) => Stream::Demand { instance },
                 None => Stream::RivalDemand { rival: client },
             };
@@ -59,15 +80,17 @@ impl Demand {
         }
     }
 
-    /// Appends the next second's requests, client by client.
-    pub fn draw_second(&mut self, arrivals: &mut Vec<Due>) {
+    /// Appends the requests of the second that begins at `start`, client by client.
+    pub fn draw_second(&mut self, start: Time, arrivals: &mut Vec<Due>) {
         for (client, source) in self.sources.iter_mut().enumerate() {
             let mut offset = source.next_offset_nanos;
             while offset < SECOND {
                 let draw = source.rng.next_u64();
-                let cost = self.costs.pick(draw as u32);
-                arrivals
-                    .push(Due { offset_nanos: offset as u32, request: Request::new(client, cost) });
+                let mut request = Request::new(client, self.costs.pick(draw as u32));
+                if self.interactive.is_some() {
+                    request = request.interactive(start.plus_nanos(offset as u64));
+                }
+                arrivals.push(Due { offset_nanos: offset as u32, request });
                 offset += source.mean_gap_nanos * exponential((draw >> 32) as u32);
             }
             source.next_offset_nanos = offset - SECOND;

@@ -7,6 +7,8 @@ use quotapace_core::{ControllerKind, OptionError, Options};
 pub enum Mode {
     /// Send at once, and retry.
     NoLimiter,
+    /// Send at once, and retry twice, as OpenAI's and Anthropic's SDKs do.
+    SdkRetries,
     /// The limiter's bucket and queue at the initial rate, deaf to every answer.
     Fixed,
     /// The limiter.
@@ -17,14 +19,20 @@ impl Mode {
     /// Every mode, the baselines first.
     pub fn all() -> impl Iterator<Item = Self> {
         let adaptive = ControllerKind::ALL.iter().copied().map(Self::Adaptive);
-        [Self::NoLimiter, Self::Fixed].into_iter().chain(adaptive)
+        [Self::NoLimiter, Self::SdkRetries, Self::Fixed].into_iter().chain(adaptive)
+    }
+
+    /// Whether anything holds its calls back.
+    #[inline]
+    pub fn has_limiter(self) -> bool {
+        !matches!(self, Self::NoLimiter | Self::SdkRetries)
     }
 
     /// The controller that it runs on. The baselines take no notice of theirs.
     pub fn controller(self) -> ControllerKind {
         match self {
             Self::Adaptive(controller) => controller,
-            Self::NoLimiter | Self::Fixed => ControllerKind::Aimd,
+            Self::NoLimiter | Self::SdkRetries | Self::Fixed => ControllerKind::Aimd,
         }
     }
 
@@ -46,6 +54,7 @@ impl Mode {
     fn names(self) -> (&'static str, &'static str, &'static str) {
         match self {
             Self::NoLimiter => ("none", "No limiter", "Sends at once, retries when throttled"),
+            Self::SdkRetries => ("sdk", "SDK retries", "Retries twice, then gives up"),
             Self::Fixed => ("fixed", "Fixed rate", "Never leaves its first guess"),
             Self::Adaptive(ControllerKind::Aimd) => {
                 ("aimd", "AIMD", "Climbs in steps, cuts when throttled")

@@ -1,5 +1,9 @@
 //! Numbers as people read them.
 
+use std::time::Duration;
+
+use quotapace_core::Counts;
+
 /// A whole number with its thousands grouped: `12,345`.
 pub fn grouped(value: f64) -> String {
     if value.abs() >= 1e18 {
@@ -74,4 +78,25 @@ pub fn compact(value: f64) -> String {
         _ => (value, ""),
     };
     format!("{}{suffix}", libm::round(scaled * 10.0) / 10.0)
+}
+
+/// A limit: `1,000,000 tokens/min`, `40 requests/20 s`, `20 in flight`. `units` names what is not
+/// a request.
+pub fn limit(amount: f64, counts: Counts, window: Option<Duration>, units: &str) -> String {
+    let amount = if amount < 10.0 { number(amount) } else { grouped(amount) };
+    format!("{amount} {}", measure(counts, window, units))
+}
+
+/// The same without the amount.
+pub fn measure(counts: Counts, window: Option<Duration>, units: &str) -> String {
+    let counted = if counts == Counts::Units { units.into() } else { counts.to_string() };
+    match window.map(|window| window.as_secs_f64()) {
+        None => counted,
+        Some(1.0) => counted + "/s",
+        Some(60.0) => counted + "/min",
+        Some(3600.0) => counted + "/h",
+        Some(86_400.0) => counted + "/day",
+        Some(secs @ ..120.0) => format!("{counted}/{} s", number(secs)),
+        Some(secs) => format!("{counted}/{}", span(secs)),
+    }
 }

@@ -1,7 +1,10 @@
+use quotapace_core::{Ask, Priority, Time};
+
 pub(crate) const NANOS_PER_SEC: u64 = 1_000_000_000;
 /// The largest cost of one request.
 pub(crate) const MAX_COST: u32 = 4_194_303;
 
+const NANOS_PER_MILLI: u64 = 1_000_000;
 const RETRIES: u8 = 3;
 
 /// One attempt at a request.
@@ -10,12 +13,32 @@ pub(crate) struct Request {
     pub cost: u32,
     pub retries_made: u8,
     client: u8,
+    pub is_interactive: bool,
+    /// When an interactive one arose, in milliseconds that wrap around.
+    arose_millis: u32,
 }
 
 impl Request {
     #[inline]
     pub fn new(client: usize, cost: u32) -> Self {
-        Self { cost, retries_made: 0, client: client.try_into().expect("clients are few") }
+        let client = client.try_into().expect("clients are few");
+        Self { cost, retries_made: 0, client, is_interactive: false, arose_millis: 0 }
+    }
+
+    /// The same, with someone waiting for it from `now` on.
+    pub fn interactive(self, now: Time) -> Self {
+        Self { is_interactive: true, arose_millis: millis(now), ..self }
+    }
+
+    /// For how long that person has waited.
+    pub fn waited_nanos(self, now: Time) -> u64 {
+        u64::from(millis(now).wrapping_sub(self.arose_millis)) * NANOS_PER_MILLI
+    }
+
+    #[inline]
+    pub fn ask(self, is_retry: bool) -> Ask {
+        let priority = if self.is_interactive { Priority::Interactive } else { Priority::Normal };
+        Ask { priority, is_retry, ..self.cost.into() }
     }
 
     #[inline]
@@ -34,6 +57,10 @@ impl Request {
     pub fn retry(self) -> Option<Self> {
         (self.retries_made < RETRIES).then(|| self.again())
     }
+}
+
+fn millis(time: Time) -> u32 {
+    (time.as_nanos() / NANOS_PER_MILLI) as u32
 }
 
 /// A request, and how far into its second it is due.

@@ -28,7 +28,7 @@ pub struct Results {
     /// Requests that the limiter refused.
     #[serde(serialize_with = "count")]
     pub rejected: f64,
-    /// Requests that were throttled four times.
+    /// Requests that were throttled on every attempt.
     #[serde(serialize_with = "count")]
     pub gave_up: f64,
     /// Requests that were waiting in an instance when it was restarted or removed.
@@ -49,6 +49,9 @@ pub struct Results {
     /// that moment. While `demand_served` is under 1 it is a forecast from the pace so far. `None`
     /// for a lane that is stuck or has lost some of it, or without a backlog.
     pub done_s: Option<f64>,
+    /// The 95th percentile of the interactive calls' times until they were accepted, retries
+    /// included. `None` if more than one in twenty were lost, or there are no such calls.
+    pub interactive_wait_s: Option<f64>,
 }
 
 impl Results {
@@ -79,6 +82,7 @@ impl Results {
             p95_wait_s: of(|run| run.p95_wait_s),
             recovery_s: moment(|run| run.recovery_s.unwrap_or(f64::INFINITY)),
             done_s: moment(|run| run.done_s.unwrap_or(f64::INFINITY)),
+            interactive_wait_s: moment(|run| run.interactive_wait_s.unwrap_or(f64::INFINITY)),
         }
     }
 }

@@ -18,6 +18,7 @@ enum Source {
 pub(crate) struct World {
     timeline: Timeline,
     source: Source,
+    interactive: Option<Demand>,
     next_change: Option<u32>,
     /// For a sender with endless work, and for one with the demand.
     room_ceiling: Ceiling,
@@ -50,6 +51,7 @@ impl World {
                 (None, Some(_)) => Source::Backlog,
                 (None, None) => Source::Random(Demand::new(scenario)),
             },
+            interactive: Demand::interactive(scenario),
             next_change: Some(0),
             room_ceiling: Ceiling::of(scenario),
             demand_ceiling: Ceiling::of(scenario),
@@ -94,13 +96,14 @@ impl World {
         self.room_units += whole_room;
         let room = self.demand_ceiling.room(self.seconds, conditions);
         self.arrivals.clear();
-        let available = match &mut self.source {
+        let start = Time::from_secs(self.seconds);
+        let mut available = match &mut self.source {
             Source::Random(demand) => {
                 if self.conditions_changed {
                     demand.set_conditions(conditions);
                 }
-                demand.draw_second(&mut self.arrivals);
-                room.min(conditions.total_demand() / 60.0)
+                demand.draw_second(start, &mut self.arrivals);
+                room.min(demand.total(conditions) / 60.0)
             }
             Source::Trace(replay) => {
                 let factor = self.timeline.demand_factor(conditions);
@@ -109,10 +112,19 @@ impl World {
             }
             Source::Backlog => room,
         };
+        if let Some(demand) = &mut self.interactive {
+            if self.conditions_changed {
+                demand.set_conditions(conditions);
+            }
+            demand.draw_second(start, &mut self.arrivals);
+            available = room.min(available + demand.total(conditions) / 60.0);
+        }
         self.demand_ceiling.spend(available);
         self.available_units += available;
-        self.asked_units +=
-            self.arrivals.iter().map(|due| u64::from(due.request.cost)).sum::<u64>();
+        if !matches!(self.source, Source::Backlog) {
+            self.asked_units +=
+                self.arrivals.iter().map(|due| u64::from(due.request.cost)).sum::<u64>();
+        }
         Due::sort(&mut self.arrivals);
         self.seconds += 1;
     }

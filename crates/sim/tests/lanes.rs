@@ -17,7 +17,7 @@ fn race(parts: &str, mode: Mode, limits: &str) -> Results {
 }
 
 fn limiters() -> impl Iterator<Item = Mode> {
-    Mode::all().filter(|&mode| mode != Mode::NoLimiter)
+    Mode::all().filter(|mode| mode.has_limiter())
 }
 
 #[test]

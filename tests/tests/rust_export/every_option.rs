@@ -1,10 +1,17 @@
+// In a project beside a checkout of Quotapace:
+//   cargo add quotapace --path ../quotapace/crates/limiter --features reqwest
+//   cargo add reqwest@0.13 reqwest-middleware@0.5 tokio --features tokio/full
+// Run it with API_URL set to the address of your API.
 use std::time::Duration;
 
-use quotapace::{ControllerKind, Limiter, OptionError, Options, Permit, Rejected};
+use quotapace::{Cost, Limiter, LimiterMiddleware, OptionError, Options, Priority};
 
+/// Make it once. Its clones share the quota.
 pub fn limiter() -> Result<Limiter, OptionError> {
     let options = Options {
         instance_count: 3,
+        limits: "90 requests/s".parse()?,
+        reserve: 0.1,
         initial_units_per_minute: 900.5,
         min_units_per_minute: 300.0,
         max_units_per_minute: f64::INFINITY,
@@ -14,7 +21,6 @@ pub fn limiter() -> Result<Limiter, OptionError> {
         max_wait: Duration::from_secs(86400),
         max_pause: Duration::from_secs(0),
         max_request_units: 9,
-        controller: ControllerKind::Learner,
         aimd: quotapace::Aimd {
             increase_step: 1e21,
             ..Default::default()
@@ -28,9 +34,22 @@ pub fn limiter() -> Result<Limiter, OptionError> {
     Limiter::new("a \"quoted\" {name} \\ é", options)
 }
 
-/// Await this before each call, and then tell the permit how the call went:
-/// `permit.report_response(response.status(), response.headers())`.
-/// The quota counts units, so give each call its cost.
-pub async fn pace(limiter: &Limiter, units: u32) -> Result<Permit<'_>, Rejected> {
-    limiter.acquire(units).await
+#[tokio::main]
+async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let limiter = limiter()?;
+    let client = reqwest_middleware::ClientBuilder::new(reqwest::Client::new())
+        .with(LimiterMiddleware::new(limiter))
+        .build();
+
+    // A call waits its turn, and is sent again if it is throttled.
+    // The quota counts units, so give each call its cost.
+    // An interactive call goes first. Leave that out for the batch.
+    let response = client
+        .get(std::env::var("API_URL")?)
+        .with_extension(Cost::from(2))
+        .with_extension(Priority::Interactive)
+        .send()
+        .await?;
+    println!("{} {}", response.status(), response.text().await?);
+    Ok(())
 }

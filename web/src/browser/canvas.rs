@@ -16,14 +16,18 @@ pub struct Look {
 
 impl Look {
     pub fn current() -> Self {
-        let dark = matches_media("(prefers-color-scheme: dark)");
         Self {
-            palette: if dark { &Palette::DARK } else { &Palette::LIGHT },
+            palette: palette(),
             pixel_ratio: window().device_pixel_ratio(),
             page_width: El::root().client_width(),
             fonts_loaded: document().fonts().status() == web_sys::FontFaceSetLoadStatus::Loaded,
         }
     }
+}
+
+/// The colours of the system's theme.
+pub fn palette() -> &'static Palette {
+    if matches_media("(prefers-color-scheme: dark)") { &Palette::DARK } else { &Palette::LIGHT }
 }
 
 /// A canvas with one pixel for each of the screen's.

@@ -9,7 +9,7 @@ mod inbox;
 use wasm_bindgen::prelude::*;
 use web_sys::{Document, Event, EventTarget, Window};
 
-pub use canvas::{Canvas, Look};
+pub use canvas::{Canvas, Look, palette};
 pub use commit::{COMMIT, commit_typing, drop_typing, watch_controls};
 pub use element::El;
 pub use inbox::Inbox;

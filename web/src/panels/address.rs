@@ -131,6 +131,8 @@ fn follow_anchor(event: &MouseEvent) {
     } else {
         event.prevent_default();
         _ = history().state().and_then(|stamp| history().push_state(&stamp, ""));
-        El::get(&target).reveal();
+        let target = El::get(&target);
+        target.set_flag("open", target.tag_name() == "DETAILS");
+        target.reveal();
     }
 }

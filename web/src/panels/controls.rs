@@ -61,7 +61,8 @@ impl Controls {
     pub fn render(&mut self, model: &Model) {
         let levels = model.live.run.levels();
         if self.drawn.differs((model.revision, levels)) {
-            self.controls.iter().for_each(|control| control.render(model, &levels));
+            let controller = model.shown_controller();
+            self.controls.iter().for_each(|control| control.render(model, controller, &levels));
             self.reset_all.show(model.form.has_options_to_reset());
         }
     }
@@ -137,9 +138,11 @@ impl Control {
         Self { key, is_live, root, inputs, inert, error, reset }
     }
 
-    fn render(&self, model: &Model, levels: &Conditions) {
+    fn render(&self, model: &Model, controller: ControllerKind, levels: &Conditions) {
         let (form, setup) = (&model.form, model.form.setup());
         let (refusal, changed) = (form.refusal(self.key), form.is_changed(self.key));
+        // What is set stays in view, since it is in the link and the export.
+        self.root.show(self.key.matters_to(controller) || changed);
         let inert = setup.why_inert(self.key);
         let range = slider_range(self.key, &setup.scenario);
         for (attribute, value) in
@@ -152,9 +155,7 @@ impl Control {
             // A slider that something else overrules has no value to show.
             _ if inert.is_some() && range.is_some() => String::new(),
             _ => match self.key {
-                Key::Option(field) => {
-                    field.get(&setup.options_as(model.shown_controller())).to_string()
-                }
+                Key::Option(field) => field.get(&setup.options_as(controller)).to_string(),
                 key => setup.get(key),
             },
         };

@@ -23,7 +23,7 @@ impl Export {
     pub fn new(inbox: &Inbox) -> Self {
         let pasted = El::get("#import-text");
         El::get("#import-pasted")
-            .on("click", inbox, move |_: Event| Some(Msg::Import(Ok(pasted.input().value()))));
+            .on("click", inbox, move |_: Event| Some(Msg::Import(pasted.input().value())));
         let (picker, sender) = (El::get("#import-file"), inbox.clone());
         listen(&picker.clone(), "change", move |_: Event| {
             open(files::chosen(&picker), sender.clone())
@@ -47,20 +47,35 @@ impl Export {
         self.lane.set_text(&export.label);
         self.lane.set_attr("data-lane", export.lane);
         self.follow.show(!model.form.setup().exports_winner);
-        self.code.set_text(&export.text());
-        self.copy.set_text(&format!("Copy {}", format.title()));
+        self.show_code(&export.text());
+        self.copy.set_text(&match format {
+            Format::Proxy => "Copy the commands".into(),
+            _ => format!("Copy {}", format.title()),
+        });
         self.notes.set_lines(&export.notes());
         let rows = model.events.rows(model.form.setup());
         self.stale.show(model.form.has_errors() || rows.iter().any(|(_, error)| error.is_some()));
         self.import_report.set_lines(&model.import_report.lines);
         self.import_report.set_class("problem", model.import_report.failed);
     }
+
+    fn show_code(&self, code: &str) {
+        if self.code.text_content().as_deref() != Some(code) {
+            self.code.clear();
+            for line in code.split_inclusive('\n') {
+                let is_comment = line.trim_start().starts_with(['#', '/']);
+                self.code.add_text("span", line).set_class("muted", is_comment);
+            }
+        }
+    }
 }
 
 pub fn open(file: Option<File>, inbox: Inbox) {
     let Some(file) = file else { return };
     if file.size() > Settings::MAX_BYTES as f64 {
-        return inbox.send(Msg::Import(Err(SettingsError::TooLarge.to_string())));
+        return inbox.send(Msg::Imported(Err(SettingsError::TooLarge.to_string())));
     }
-    files::read_text(&file, move |text| inbox.send(Msg::Import(text)));
+    files::read_text(&file, move |text| {
+        inbox.send(text.map_or_else(|cause| Msg::Imported(Err(cause)), Msg::Import))
+    });
 }

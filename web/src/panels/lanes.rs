@@ -37,6 +37,7 @@ impl Lanes {
             row.find(".lane-throttled small").set_text(&bars.throttle_rate);
             row.find(".lane-lost b").set_text(&bars.lost);
             row.find(".lane-lost small").set_text_or_hide(bars.waiting.as_deref());
+            row.find(".lane-wait b").set_text(bars.interactive_wait.as_deref().unwrap_or_default());
         }
     }
 }

@@ -6,6 +6,7 @@ use quotapace_sim::Mode;
 use quotapace_sim::figures::{clock, grouped, seconds};
 
 use super::Drawn;
+use super::limits::Limits;
 use super::live_chart::LiveChart;
 use super::mechanism::Mechanism;
 use super::segments::Segments;
@@ -25,6 +26,8 @@ pub struct LivePanel {
     figures: [El; 6],
     mechanism: Mechanism,
     chart: LiveChart,
+    limits: Limits,
+    done: El,
     drawn_controls: Drawn<u64>,
     drawn: Drawn<(Time, u64, Look)>,
     drawn_at_ms: f64,
@@ -59,6 +62,8 @@ impl LivePanel {
             figures: figures.map(|name| El::get(&format!("#figure-{name}"))),
             mechanism: Mechanism::new(),
             chart: LiveChart::new(inbox),
+            limits: Limits::new(),
+            done: El::get("#live-done"),
             drawn_controls: Drawn::default(),
             drawn: Drawn::default(),
             drawn_at_ms: f64::MIN,
@@ -69,20 +74,29 @@ impl LivePanel {
         &self.chart.canvas
     }
 
+    pub fn is_in_view(&self) -> bool {
+        self.root.is_on_screen()
+    }
+
     pub fn render(&mut self, model: &Model, look: &Look, now_ms: f64) {
         let live = &model.live;
         if self.drawn_controls.differs(model.revision) {
             self.render_controls(live);
             let setup = model.form.setup();
-            let limits = live.run.entrant().mode != Mode::NoLimiter;
+            for &(mode, ref label) in self.modes.labels() {
+                label.show(mode == setup.mode || setup.scenario.modes().any(|it| it == mode));
+            }
+            let limits = live.run.entrant().mode.has_limiter();
             self.root
                 .find("#live-yours")
                 .show(limits && setup.has_own_lane() && setup.live_options().is_some());
         }
-        let due = now_ms >= self.drawn_at_ms + OFF_SCREEN_EVERY_MS || self.root.is_on_screen();
+        let due = now_ms >= self.drawn_at_ms + OFF_SCREEN_EVERY_MS || live.is_in_view;
         if due && self.drawn.differs((live.run.now(), model.revision, *look)) {
             self.drawn_at_ms = now_ms;
+            self.limits.draw(&live.run, look);
             self.chart.render(live, look);
+            self.limits.render(&live.run);
             self.mechanism.render(&live.run);
             self.render_figures(live);
         }
@@ -117,6 +131,7 @@ impl LivePanel {
             grouped(figures.lost as f64),
         ];
         self.figures.iter().zip(texts).for_each(|(element, text)| element.set_text(&text));
+        self.done.show(live.run.is_done());
         self.clock.set_text(&clock(live.run.now().as_secs_f64()));
     }
 }

@@ -48,9 +48,8 @@ impl RacePanel {
         &self.canvas
     }
 
-    pub fn render(&mut self, model: &Model, look: &Look) {
+    pub fn render_standings(&mut self, model: &Model) {
         let progress = model.race.progress();
-        self.root.set_attr("aria-busy", if model.race.is_busy() { "true" } else { "false" });
         self.root.set_class("outdated", progress.is_some());
         self.progress.set_progress(progress);
 
@@ -61,6 +60,8 @@ impl RacePanel {
         let (standings, replay) = (model.spread.standings(finished), model.race.replay_secs());
         if self.drawn_lanes.differs((model.standings_id(), replay)) {
             self.root.set_class("backlog", standings.scenario.backlog.is_some());
+            self.root.set_class("interactive", standings.scenario.interactive_demand().is_some());
+            self.root.set_class("several-limits", !finished.race.limits().is_empty());
             // A clock that ticks every frame is nothing to read aloud.
             self.verdict.set_attr("aria-live", if replay.is_some() { "off" } else { "polite" });
             match replay {
@@ -68,7 +69,14 @@ impl RacePanel {
                 None => self.render_verdict(standings),
             }
         }
-        self.table.render(model, standings);
+    }
+
+    /// The table and the chart.
+    pub fn render_details(&mut self, model: &Model, look: &Look) {
+        self.root.set_attr("aria-busy", if model.race.is_busy() { "true" } else { "false" });
+        let Some(finished) = model.race.finished() else { return };
+        let replay = model.race.replay_secs();
+        self.table.render(model, model.spread.standings(finished));
         let wanted = replay.is_none() || self.canvas.0.is_on_screen();
         if wanted && self.drawn_chart.differs((finished.number, replay, *look)) {
             self.canvas

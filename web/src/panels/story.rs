@@ -2,7 +2,7 @@
 
 use quotapace_sim::Scenario;
 use quotapace_sim::figures::grouped;
-use quotapace_sim::scenario::{PARAMS, Preset, Story};
+use quotapace_sim::scenario::{PARAMS, Story};
 use web_sys::Event;
 
 use crate::browser::{COMMIT, El, Inbox};
@@ -38,7 +38,7 @@ impl StoryEditor {
             Some(Msg::Events(events::Msg::Remove(index_of(&element)?)))
         });
         Self {
-            summary: El::get(".story-summary"),
+            summary: El::get(".story-summary span"),
             preset_notes: El::get("#preset-notes"),
             list,
             rows: Vec::new(),
@@ -76,16 +76,11 @@ impl StoryEditor {
 
 /// The story, and whatever is set in a panel that may be closed.
 fn summary(scenario: &Scenario) -> String {
-    const IN_SIGHT: [&str; 5] = ["story", "instances", "quota", "demand", "seed"];
+    const IN_SIGHT: [&str; 6] = ["preset", "story", "instances", "quota", "demand", "seed"];
     let mut text = match (scenario.story, scenario.events.len()) {
         (Story::Free, 1..) => String::new(),
         (story, _) => format!("{} ", story.summary()),
     };
-    if let Some((_, _, provider)) =
-        Preset::CHOICES[1..].iter().find(|choice| choice.0 == scenario.preset)
-    {
-        text += &format!("The API is modelled on {provider}. ");
-    }
     if let Some(trace) = &scenario.trace {
         text += &format!("Replaying your {} requests. ", grouped(trace.requests() as f64));
     }

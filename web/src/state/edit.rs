@@ -1,10 +1,9 @@
 //! What an edit of one control means for the others. Whatever else it changes, it says.
 
 use quotapace_core::ControllerKind;
-use quotapace_planner::export::Format;
-use quotapace_planner::{Edit, Key};
-use quotapace_sim::Mode;
+use quotapace_planner::{Case, Edit, Key};
 use quotapace_sim::scenario::{PARAMS, Param, Story};
+use quotapace_sim::{Mode, Scenario};
 
 use super::{Entry, Model};
 
@@ -19,41 +18,47 @@ impl Model {
             "preset" => self.pick_provider((key, text)),
             "story" => self.pick_story((key, text)),
             _ => {
-                let news = self.settle_controller(key);
+                self.settle_controller(key);
                 self.form.edit(vec![(key, text)]);
-                news.filter(|_| self.form.refusal(key).is_none())
+                None
             }
         }
     }
 
-    /// The controller that the options' card shows: the winner's, until the user has their own.
+    /// The controller that the options' card shows: the export's, until the user has their own.
     pub fn shown_controller(&self) -> ControllerKind {
         let setup = self.form.setup();
-        let of_winner = || self.export(Format::Json).options.controller;
+        let of_winner = || self.export(self.export_format).options.controller;
         if setup.is_undecided() { of_winner() } else { setup.controller }
     }
 
-    /// A first option applies to the controller on show, unless that one would take no notice.
-    fn settle_controller(&mut self, key: Key) -> Option<String> {
+    /// A first option applies to the controller on show, and a live limiter becomes that one.
+    fn settle_controller(&mut self, key: Key) {
         let is_own = matches!(key.name(), "Controller" | "InstanceCount");
         if !matches!(key, Key::Option(_)) || is_own || !self.form.setup().is_undecided() {
-            return None;
+            return;
         }
         let shown = self.shown_controller();
-        let mut candidates = [shown].into_iter().chain(ControllerKind::ALL.iter().copied());
-        let controller = candidates.find(|&controller| key.matters_to(controller))?;
-        self.form.adjust(|setup| setup.controller = controller).ok()?;
-        let [shown, chosen] = [shown, controller].map(|kind| Mode::Adaptive(kind).title());
-        (shown != chosen)
-            .then(|| format!("{shown} does not use that, so your settings run {chosen}."))
+        // Whatever is wrong with that shows as the error of the option.
+        _ = self.form.adjust(|setup| {
+            setup.controller = shown;
+            if let Mode::Adaptive(live) = &mut setup.mode {
+                *live = shown;
+            }
+        });
     }
 
-    /// What the user typed is a fact about their API, and stays. Where a slider was left is not.
+    /// What the user typed is a fact about their API, and stays. Where a slider was left is not,
+    /// and neither is what a case has set.
     fn pick_provider(&mut self, provider: Edit) -> Option<String> {
         let before = self.form.setup().clone();
-        let mut bare = before.clone();
+        let case = Case::of(&before.scenario);
+        if case.is_some() {
+            self.form.adjust(|setup| setup.scenario = Scenario::default()).ok()?;
+        }
+        let mut bare = self.form.setup().clone();
         bare.set(provider.0, &provider.1).ok()?;
-        let unedited = before.scenario.unedited();
+        let unedited = case.map_or_else(|| before.scenario.unedited(), Case::world);
         let is_at_stake = |param: &&Param| {
             let theirs = param.get(&before.scenario);
             theirs != param.get(&unedited) && theirs != param.get(&bare.scenario)

@@ -69,7 +69,8 @@ impl Form {
     pub fn has_options_to_reset(&self) -> bool {
         self.refused.iter().any(|((key, _), _)| matches!(key, Key::Option(_)))
             || !self.setup.is_undecided()
-            || self.setup.options() != with_fresh_options(&self.setup).options()
+            || self.setup.scenario.stated_count()
+                != with_fresh_options(&self.setup).scenario.stated_count()
     }
 
     /// The text that was refused for `key`, and why.
@@ -94,8 +95,7 @@ impl Form {
     /// Whether this is an option that can be reset.
     pub fn is_changed(&self, key: Key) -> bool {
         matches!(key, Key::Option(_))
-            && (self.refusal(key).is_some()
-                || self.setup.overrides().any(|(field, _)| field.key == key.name()))
+            && (self.refusal(key).is_some() || self.setup.has_set(key.name()))
     }
 }
 

@@ -1,7 +1,8 @@
 //! An `appsettings.json` into the form.
 
+use quotapace_core::OptionError;
 use quotapace_core::options::text::quoted;
-use quotapace_core::{Settings, SettingsError};
+use quotapace_planner::import::Imported;
 
 use super::form::Form;
 
@@ -12,9 +13,9 @@ pub struct Report {
     pub lines: Vec<String>,
 }
 
-/// Imports the file's one limiter, or the one with the form's name. A failure changes nothing.
-pub fn import(form: &mut Form, json: Result<String, String>) -> Report {
-    match json.and_then(|json| try_import(form, &json).map_err(explain)) {
+/// Makes the limiter the user's own. A failure changes nothing.
+pub fn import(form: &mut Form, limiter: Result<Box<Imported>, String>) -> Report {
+    match limiter.and_then(|limiter| adopt(form, &limiter).map_err(|error| error.to_string())) {
         Ok(lines) => Report { failed: false, lines },
         Err(cause) => {
             Report { failed: true, lines: vec![format!("Nothing was imported: {cause}.")] }
@@ -22,27 +23,16 @@ pub fn import(form: &mut Form, json: Result<String, String>) -> Report {
     }
 }
 
-fn try_import(form: &mut Form, json: &str) -> Result<Vec<String>, SettingsError> {
-    let settings = Settings::parse(json)?;
-    let name =
-        settings.find_limiter(&form.setup().name).map_or_else(|| settings.only_limiter(), Ok)?;
-    let loaded = settings.limiter(&name, None)?;
+fn adopt(form: &mut Form, limiter: &Imported) -> Result<Vec<String>, OptionError> {
     let mut overruled = Vec::new();
     form.change(|setup| {
-        setup.set_name(&name)?;
-        setup.import(loaded.options).map(|sentences| overruled = sentences)
+        setup.set_name(&limiter.name)?;
+        setup.import(limiter.options).map(|sentences| overruled = sentences)
     })?;
-    let warnings = loaded.warnings.iter().map(|warning| format!("Warning: {warning}"));
-    Ok([format!("Imported the limiter {}.", quoted(&name))]
+    let warnings = limiter.warnings.iter().map(|warning| format!("Warning: {warning}"));
+    Ok([format!("Imported the limiter {}.", quoted(&limiter.name))]
         .into_iter()
         .chain(overruled)
         .chain(warnings)
         .collect())
-}
-
-fn explain(error: SettingsError) -> String {
-    match error {
-        SettingsError::SeveralLimiters(_) => format!("{error} under “Limiter name” above"),
-        _ => error.to_string(),
-    }
 }

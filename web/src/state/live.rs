@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use quotapace_core::OptionError;
+use quotapace_core::{OptionError, Time};
 use quotapace_planner::{Key, Setup};
 use quotapace_sim::Scenario;
 use quotapace_sim::live::Live;
@@ -22,6 +22,8 @@ pub struct LiveState {
     /// The setup's scenario, which also has what the run's sliders have set since.
     followed: Scenario,
     pub playing: bool,
+    /// A run begins only once it is in view, since its first minute shows the most.
+    pub is_in_view: bool,
     pub speed: u32,
     pub selected_mark: Option<u64>,
 }
@@ -29,11 +31,23 @@ pub struct LiveState {
 impl LiveState {
     pub fn new(setup: &Setup, playing: bool) -> Self {
         let (origin, followed) = (setup.scenario.clone(), setup.scenario.clone());
-        Self { run: setup.live(), origin, followed, playing, speed: SPEEDS[1], selected_mark: None }
+        Self {
+            run: setup.live(),
+            origin,
+            followed,
+            playing,
+            is_in_view: true,
+            speed: SPEEDS[1],
+            selected_mark: None,
+        }
     }
 
     pub fn restart(&mut self, setup: &Setup) {
-        *self = Self { speed: self.speed, ..Self::new(setup, self.playing) };
+        *self = Self {
+            speed: self.speed,
+            is_in_view: self.is_in_view,
+            ..Self::new(setup, self.playing)
+        };
     }
 
     /// Another limiter meets this run's changes again, and another world starts a new run. Gives
@@ -86,7 +100,7 @@ impl LiveState {
 
     /// When the simulation cannot keep up it runs slower, and builds up no debt.
     pub fn tick(&mut self, elapsed_secs: f64, has_time: &dyn Fn() -> bool) {
-        if self.playing {
+        if self.playing && (self.is_in_view || self.run.now() > Time::ZERO) {
             let end = self.run.now() + Duration::from_secs_f64(elapsed_secs) * self.speed;
             while self.run.step_toward(end) && has_time() {}
         }

@@ -1,6 +1,7 @@
 use quotapace_planner::Key;
 use quotapace_planner::export::Format;
-use quotapace_planner::tuner::Tuner;
+use quotapace_planner::import::Imported;
+use quotapace_planner::tuner::Goal;
 
 use super::{GoalText, News, events, trace};
 
@@ -36,12 +37,28 @@ pub enum Msg {
     ExportFormat(Format),
     ExportWinner,
     CopyExport,
-    /// A settings file's text, or why it could not be read.
-    Import(Result<String, String>),
+    /// A settings file's text.
+    Import(String),
+    /// Its limiter, or why there is none.
+    Imported(Result<Box<Imported>, String>),
+    Explain {
+        text: String,
+        provider: String,
+    },
+    Explained(Explained),
     SaveChart(Chart),
     Toast(String),
     /// Nothing changed, but a field that was typed in may need its value back.
     Refresh,
+}
+
+/// What a response says, as labels with their texts, or why it is no response.
+pub type Explained = Result<Vec<(String, String)>, String>;
+
+/// Something for the text reader.
+pub enum Text {
+    Response { text: String, provider: String },
+    Settings { json: String, name: String },
 }
 
 /// A control's new value.
@@ -77,7 +94,8 @@ pub enum Effect {
     Focus(&'static str),
     SaveChart(Chart),
     SaveCsv(String),
-    Search(Box<Tuner>),
+    Read(Text),
+    Search(Goal),
 }
 
 impl Msg {

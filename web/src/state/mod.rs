@@ -20,7 +20,7 @@ use quotapace_planner::{Key, Standings};
 pub use form::Form;
 pub use import::Report;
 pub use live::{LiveState, SPEEDS, level};
-pub use message::{Chart, Effect, Entry, Msg};
+pub use message::{Chart, Effect, Entry, Explained, Msg, Text};
 pub use race::{Finished, RaceState};
 pub use spread::{SPREAD_SEEDS, SpreadState};
 pub use tuner::{GoalText, News};
@@ -29,7 +29,7 @@ pub use tuner::{GoalText, News};
 const LIVE_BUDGET_MS: f64 = 6.0;
 const WORK_BUDGET_MS: f64 = 14.0;
 /// Nothing moves yet in the first frame, and its result is what the visitor is waiting for.
-const FIRST_BUDGET_MS: f64 = 250.0;
+const FIRST_BUDGET_MS: f64 = 500.0;
 
 /// A race's number, and how many of its seeds count.
 pub type StandingsId = (u64, usize);
@@ -44,6 +44,7 @@ pub struct Model {
     pub tuner: tuner::TunerState,
     pub export_format: Format,
     pub import_report: Report,
+    pub explained: Explained,
     pub link_problems: Vec<String>,
     /// Counts updates, so that panels can skip frames without one.
     pub revision: u64,
@@ -91,8 +92,9 @@ impl Model {
             events: events::EventsState::default(),
             trace: trace::TraceState::default(),
             tuner: tuner::TunerState::default(),
-            export_format: Format::Json,
+            export_format: Format::Python,
             import_report: Report::default(),
+            explained: Ok(Vec::new()),
             link_problems: Vec::new(),
             revision: 0,
             dragged: Vec::new(),

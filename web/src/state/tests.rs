@@ -1,7 +1,8 @@
 use std::cell::Cell;
 
 use quotapace_core::{ControllerKind, Time};
-use quotapace_planner::{Setup, link};
+use quotapace_planner::tuner::Tuner;
+use quotapace_planner::{CASES, Setup, link};
 
 use super::events::Row;
 use super::*;
@@ -42,6 +43,10 @@ fn error(model: &Model, name: &str) -> String {
     model.form.refusal(key(name)).map(|(_, cause)| cause).unwrap_or_default()
 }
 
+fn imported(json: &str) -> Msg {
+    Msg::Imported(Ok(quotapace_planner::import::read(json, "api").unwrap().into()))
+}
+
 fn link_of(model: &mut Model, message: Msg) -> String {
     let Some(Effect::CopyLink { fragment, .. }) = model.update(message) else { panic!("no link") };
     fragment
@@ -64,11 +69,11 @@ fn a_slow_race_is_spread_over_frames_and_gives_the_same_result() {
 #[test]
 fn an_invalid_edit_is_shown_but_not_applied_and_blocks_no_other() {
     let mut model = raced();
-    edit(&mut model, "Aimd:DecreaseFactor", "1.5");
+    edit(&mut model, "Reserve", "1.5");
     edit(&mut model, "quota", "4,000");
-    assert!(error(&model, "Aimd:DecreaseFactor").contains("below 1"));
-    assert_eq!([value(&model, "Aimd:DecreaseFactor"), value(&model, "quota")], ["0.7", "4000"]);
-    model.update(Msg::ResetOption(key("Aimd:DecreaseFactor")));
+    assert!(error(&model, "Reserve").contains("below 1"));
+    assert_eq!([value(&model, "Reserve"), value(&model, "quota")], ["0", "4000"]);
+    model.update(Msg::ResetOption(key("Reserve")));
     assert!(!model.form.has_errors() && !model.form.has_options_to_reset());
 }
 
@@ -99,28 +104,53 @@ fn a_limiter_that_is_off_takes_only_what_it_could_run_on() {
 }
 
 #[test]
-fn a_first_option_goes_to_the_winner_unless_only_another_controller_uses_it() {
+fn a_first_option_goes_to_the_controller_that_is_exported() {
     let mut model = raced();
     edit(&mut model, "QueueLimit", "1,000");
     assert_eq!(model.export(Format::Json).options.controller, ControllerKind::Learner);
     edit(&mut model, "InstanceCount", "5");
     model.update(Msg::ResetOptions);
     assert_eq!(model.form.setup(), &Setup::default());
-    edit(&mut model, "Cubic:Beta", "0.8");
-    assert_eq!(model.export(Format::Json).options.controller, ControllerKind::Cubic);
-    assert!(model.toast().unwrap().contains("run CUBIC"));
+
+    model.update(Msg::ExportFormat(Format::CSharp));
+    let for_dotnet = model.shown_controller();
+    edit(&mut model, "Burst", "3");
+    assert_ne!(for_dotnet, ControllerKind::Learner);
+    assert_eq!(model.form.setup().controller, for_dotnet);
+    assert_eq!(model.live.run.entrant().options, model.form.setup().options());
 }
 
 #[test]
-fn options_that_suit_only_the_learner_neither_stop_the_live_run_nor_reach_aimd() {
+fn options_that_suit_only_the_learner_do_not_reach_aimd() {
     let mut model = raced();
     edit(&mut model, "MaxWait", "2");
-    assert_eq!(
-        (error(&model, "MaxWait"), model.form.setup().live_options()),
-        (String::new(), None)
-    );
+    assert_eq!(error(&model, "MaxWait"), "");
+    edit(&mut model, "mode", "fixed");
+    assert_eq!(model.form.setup().live_options(), None);
     edit(&mut model, "mode", "cubic");
     assert!(model.toast().unwrap().contains("MaxWait") && !model.form.has_errors());
+}
+
+#[test]
+fn a_provider_takes_nothing_over_from_a_case_but_what_was_typed() {
+    for case in &CASES {
+        let mut model = Model::new(false);
+        model.update(Msg::OpenLink(case.link()));
+        edit(&mut model, "seed", "7");
+        edit(&mut model, "preset", "stripe");
+        assert_eq!(model.form.setup(), &link::read("#sim?provider=stripe&seed=7").unwrap().setup);
+    }
+}
+
+#[test]
+fn the_live_run_begins_once_it_is_in_view_and_then_goes_on() {
+    let mut model = Model::new(false);
+    let seconds = [false, true, false].map(|is_in_view| {
+        model.live.is_in_view = is_in_view;
+        run_frames(&mut model, 15);
+        model.live.run.now().as_secs_f64().round()
+    });
+    assert_eq!(seconds, [0.0, 1.0, 2.0]);
 }
 
 #[test]
@@ -222,9 +252,10 @@ fn a_tuners_result_outlives_a_typo_and_is_outdated_by_a_new_goal() {
     };
     let mut model = Model::new(false);
     edit(&mut model, "length", "10");
-    let Some(Effect::Search(mut tuner)) = model.update(Msg::Tune(goal(""))) else {
+    let Some(Effect::Search(asked)) = model.update(Msg::Tune(goal(""))) else {
         panic!("no search")
     };
+    let mut tuner = Tuner::new(model.form.setup(), asked).unwrap();
     let scenario = model.form.setup().scenario.clone();
     while let Some(job) = tuner.next_job() {
         tuner.accept(job.run(&scenario));
@@ -247,9 +278,7 @@ fn reduced_motion_starts_paused_and_skips_the_replay() {
 #[test]
 fn an_import_with_no_instance_count_has_one_instance() {
     let mut model = Model::new(false);
-    model.update(Msg::Import(Ok(
-        r#"{"AdaptiveRateLimiting:Limiters:x": {"QueueLimit": 7}}"#.into()
-    )));
+    model.update(imported(r#"{"AdaptiveRateLimiting:Limiters:x": {"QueueLimit": 7}}"#));
     assert_eq!(model.export(Format::Json).options.instance_count, 1);
 }
 
@@ -260,7 +289,7 @@ fn a_failed_import_or_link_keeps_the_settings() {
     let before = model.form.setup().clone();
     let too_many =
         r#"{"AdaptiveRateLimiting:Limiters:x": {"InstanceCount": 201, "MaxWait": "1:00"}}"#;
-    model.update(Msg::Import(Ok(too_many.into())));
+    model.update(imported(too_many));
     model.update(Msg::OpenLink(format!("#sim?{}", "a".repeat(20_000))));
     assert_eq!(model.form.setup(), &before);
     assert!(model.import_report.failed && model.import_report.lines[0].contains("1 to 200"));

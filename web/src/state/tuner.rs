@@ -1,8 +1,8 @@
-//! What the page knows of a search. The search itself runs beside the workers.
+//! What the page knows of a search. The search itself runs in Web Workers.
 
 use quotapace_core::OptionError;
 use quotapace_planner::Setup;
-use quotapace_planner::tuner::{Goal, Outcome, Tuner};
+use quotapace_planner::tuner::{Goal, Outcome};
 use quotapace_sim::Scenario;
 
 /// The goal's fields as typed.
@@ -43,13 +43,12 @@ impl TunerState {
             text.parse().map(|goal| self.goal = goal).err().map(|error| format!("{error}."));
     }
 
-    pub fn start(&mut self, setup: &Setup, text: &GoalText) -> Option<Tuner> {
+    /// Gives the goal to search for, unless its fields have an error.
+    pub fn start(&mut self, setup: &Setup, text: &GoalText) -> Option<Goal> {
         self.set_goal(text);
-        let tuner = self.error.is_none().then(|| Tuner::new(setup, self.goal))?;
-        let tuner = tuner.map_err(|error| self.error = Some(format!("{error}."))).ok()?;
-        self.searching =
-            Some((Question { scenario: setup.scenario.clone(), goal: self.goal }, 0.0));
-        Some(tuner)
+        let goal = self.error.is_none().then_some(self.goal)?;
+        self.searching = Some((Question { scenario: setup.scenario.clone(), goal }, 0.0));
+        Some(goal)
     }
 
     pub fn cancel(&mut self) {

@@ -1,10 +1,11 @@
 //! What each message does to the model.
 
-use quotapace_core::OptionError;
+use quotapace_core::{ControllerKind, OptionError};
+use quotapace_planner::export::Format;
 use quotapace_planner::{Key, Setup, link, table};
 use quotapace_sim::figures::clock;
 
-use super::{Effect, Form, Model, Msg, Toast, import};
+use super::{Effect, Form, Model, Msg, Text, Toast, import};
 
 const LOG_WAS_LOST: &str = "A reload cannot keep your request log, so the traffic is random again. \
                             Open the log once more under “My traffic”.";
@@ -106,8 +107,7 @@ impl Model {
             }
             Msg::SetGoal(goal) => self.tuner.set_goal(&goal),
             Msg::Tune(goal) => {
-                let tuner = self.tuner.start(self.form.setup(), &goal);
-                return Ok(tuner.map(|tuner| Effect::Search(tuner.into())));
+                return Ok(self.tuner.start(self.form.setup(), &goal).map(Effect::Search));
             }
             Msg::TunerNews(news) => self.tuner.hear(news),
             Msg::CancelTuner => self.tuner.cancel(),
@@ -122,7 +122,15 @@ impl Model {
                 return Ok(Some(Effect::Focus("#copy-export")));
             }
             Msg::CopyExport => return Ok(Some(Effect::CopyExport)),
-            Msg::Import(json) => self.import_report = import::import(&mut self.form, json),
+            Msg::Import(json) => {
+                let name = self.form.setup().name.clone();
+                return Ok(Some(Effect::Read(Text::Settings { json, name })));
+            }
+            Msg::Imported(limiter) => self.import_report = import::import(&mut self.form, limiter),
+            Msg::Explain { text, provider } => {
+                return Ok(Some(Effect::Read(Text::Response { text, provider })));
+            }
+            Msg::Explained(explained) => self.explained = explained,
             Msg::SaveChart(chart) => return Ok(Some(Effect::SaveChart(chart))),
             Msg::Toast(text) => self.say(text),
             Msg::Refresh => {}
@@ -139,6 +147,12 @@ impl Model {
                     self.say(
                         "This link runs without your request log. Back brings it back.".into(),
                     );
+                }
+                // Such a link may well come from the .NET library's simulator.
+                if !opened.setup.exports_winner
+                    && opened.setup.controller != ControllerKind::Learner
+                {
+                    self.export_format = Format::Json;
                 }
                 self.live.restart(&opened.setup);
                 self.form.replace(opened.setup);

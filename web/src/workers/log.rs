@@ -8,10 +8,9 @@ use quotapace_planner::log::Choice;
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, File, MessageEvent, Worker};
 
+use super::start::start;
 use crate::browser::listen;
 use crate::state::trace::{Job, Stage};
-
-const SCRIPT: &str = "./start-log-reader.js";
 
 /// A log that is being read. Dropping it ends the worker.
 pub struct LogJob {
@@ -21,7 +20,7 @@ pub struct LogJob {
 
 impl LogJob {
     pub fn start(file: &File, choice: &Choice) -> Self {
-        let worker = Worker::new(SCRIPT).ok();
+        let worker = start("log-reader");
         let stage = Rc::new(RefCell::new(worker.is_none().then_some(Stage::Failed)));
         let choice = postcard::to_allocvec(choice).expect("a choice is plain data");
         let request = Array::of2(file, &Uint8Array::from(&choice[..]));

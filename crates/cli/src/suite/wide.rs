@@ -117,7 +117,7 @@ fn listed(run: &Run, modes: &[Mode]) -> String {
 fn link_to(run: &Run, mode: Mode) -> String {
     let mut setup = Setup::default();
     setup.scenario = run.trial.scenario().clone();
-    if mode != Mode::NoLimiter {
+    if mode.has_limiter() {
         setup.adopt(Options { controller: mode.controller(), ..Trial::entrant(mode).options });
     }
     setup.mode = mode;

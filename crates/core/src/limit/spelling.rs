@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::Counts;
+use crate::options::text::{GROUP_MARKS, ungrouped};
 
 const EXAMPLES: &str = "a limit such as 500 requests/min, 200000 units/min or 20 in flight";
 
@@ -59,7 +60,7 @@ pub(super) fn items(text: &str) -> impl Iterator<Item = &str> {
 }
 
 pub(super) fn read(text: &str) -> Result<(u64, Counts, Option<Duration>), String> {
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ").to_ascii_lowercase();
     let (number, rest) = split_number(&text);
     let (scale, rest) = match rest.split_at_checked(2) {
         Some(("k ", rest)) => (1e3, rest),
@@ -80,7 +81,7 @@ pub(super) fn read(text: &str) -> Result<(u64, Counts, Option<Duration>), String
 }
 
 fn split_number(text: &str) -> (&str, &str) {
-    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit() || ".,_' ".contains(c));
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit() || GROUP_MARKS.contains(&c));
     (text[..text.len() - rest.len()].trim(), rest)
 }
 
@@ -88,18 +89,12 @@ fn amount(number: &str, scale: f64) -> Result<u64, String> {
     if number.is_empty() {
         return Err(format!("{EXAMPLES}, which begins with a whole number above 0"));
     }
-    let groups: Vec<_> = number.split([',', '.', '_', '\'', ' ']).collect();
-    let is_grouped = matches!(groups[0].len(), 1..=3)
-        && !groups[0].starts_with('0')
-        && groups[1..].iter().all(|group| group.len() == 3)
-        && !(number.contains('.') && number.contains(','));
-    let has_one_point = groups.len() == 2 && number.contains('.');
-    let value = match (is_grouped, has_one_point) {
-        (true, true) => {
+    let value = match ungrouped(number) {
+        Some(_) if number.matches('.').count() == 1 => {
             return Err(format!("a limit in digits alone: {number} may be a decimal or thousands"));
         }
-        (true, false) => groups.concat().parse::<f64>(),
-        (false, _) => number.parse(),
+        Some(digits) => digits.parse::<f64>(),
+        None => number.parse(),
     };
     let value =
         value.map_err(|_| format!("a limit in digits alone, which {number} is not"))? * scale;

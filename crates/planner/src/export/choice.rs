@@ -24,13 +24,11 @@ pub(super) fn choose(setup: &Setup, standings: Option<&Standings>, format: Forma
     };
     let winner = standings.and_then(|it| Some(it.entrant(it.winner()?.lane)));
     if setup.exports_winner
-        && let Some(entrant) = best(&|entrant| entrant.mode != Mode::NoLimiter)
+        && let Some(entrant) = best(&|entrant| entrant.mode.has_limiter())
     {
         let why = match winner {
             Some(winner) if *winner == entrant => "the winner of the race",
-            Some(winner) if winner.mode == Mode::NoLimiter => {
-                "the best of the limiters in the race"
-            }
+            Some(winner) if !winner.mode.has_limiter() => "the best of the limiters in the race",
             _ => "the best lane that .NET has. It lacks the Learner, which won",
         };
         return of_lane(setup, &entrant, why);
@@ -78,7 +76,7 @@ fn of_lane(setup: &Setup, entrant: &Entrant, why: &str) -> Choice {
     let options = match entrant.mode {
         _ if entrant.yours => setup.options(),
         Mode::Adaptive(_) => base,
-        Mode::Fixed | Mode::NoLimiter => Options {
+        Mode::Fixed | Mode::NoLimiter | Mode::SdkRetries => Options {
             min_units_per_minute: base.initial_units_per_minute,
             max_units_per_minute: base.initial_units_per_minute,
             max_pause: Duration::ZERO,

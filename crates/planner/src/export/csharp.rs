@@ -1,22 +1,41 @@
 use quotapace_core::options::{Field, Value};
 
-use super::{Export, json, lacking_in_dotnet, number_literal, unbounded_literal};
+use super::{Export, lacking_in_dotnet, literal};
 
 pub(super) fn export(export: &Export) -> String {
     let assignment = |(field, value): (&Field, Value)| match lacking_in_dotnet((field, value)) {
         Some(remark) => format!("    // {remark}\n"),
-        None => format!("    o.{} = {};\n", field.key.replace(':', "."), literal(value)),
+        None => format!("    o.{} = {};\n", field.key.replace(':', "."), assigned(value)),
     };
     let assignments: String = export.entries().into_iter().map(assignment).collect();
     let remark = export.unit_warning().map(|warning| format!("// {warning}\n")).unwrap_or_default();
-    let name = string_literal(&export.setup.name);
-    format!("{remark}builder.Services.AddAdaptiveRateLimiter({name}, o =>\n{{\n{assignments}}});\n")
+    let name = literal::string(&export.setup.name);
+    format!(
+        r#"// In a project of the web SDK:
+//   dotnet add package Nall.RateLimiting.Adaptive
+// {}
+using Nall.RateLimiting.Adaptive;
+
+var builder = Host.CreateApplicationBuilder(args);
+{remark}builder.Services.AddAdaptiveRateLimiter({name}, o =>
+{{
+{assignments}}});
+builder.Services.AddHttpClient({name}).AddAdaptiveRateLimitHandler({name});
+using var host = builder.Build();
+
+// A call waits its turn. To send a throttled one again, add a retry handler first.
+var client = host.Services.GetRequiredService<IHttpClientFactory>().CreateClient({name});
+var response = await client.GetAsync(Environment.GetEnvironmentVariable("API_URL"));
+Console.WriteLine(response.StatusCode);
+"#,
+        export.how_to_run(None)
+    )
 }
 
-fn literal(value: Value) -> String {
+fn assigned(value: Value) -> String {
     match value {
-        Value::Number(number) if number.is_finite() => number_literal(number),
-        Value::Number(number) => unbounded_literal(
+        Value::Number(number) if number.is_finite() => literal::finite(number),
+        Value::Number(number) => literal::unbounded(
             number,
             ["double.PositiveInfinity", "double.NegativeInfinity", "double.NaN"],
         ),
@@ -24,12 +43,4 @@ fn literal(value: Value) -> String {
         Value::Controller(kind) => format!("RateControllerType.{}", kind.name()),
         _ => value.to_string(),
     }
-}
-
-/// JSON's escapes are C#'s too, but C# has three more characters that end a line.
-fn string_literal(text: &str) -> String {
-    json::string_literal(text)
-        .replace('\u{85}', "\\u0085")
-        .replace('\u{2028}', "\\u2028")
-        .replace('\u{2029}', "\\u2029")
 }

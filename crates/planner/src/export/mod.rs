@@ -1,10 +1,16 @@
-//! A lane's limiter as a settings file or as code.
+//! A lane's limiter as a settings file, or as a program that makes one paced call.
 
+mod call;
 mod choice;
 mod csharp;
+mod javascript;
 mod json;
+mod literal;
+mod proxy;
+mod python;
 mod rust;
 
+use quotapace_core::fleet::Sharing;
 use quotapace_core::options::{FIELDS, Field, Value};
 use quotapace_core::{ControllerKind, Counts, Options};
 use quotapace_sim::figures::number;
@@ -24,25 +30,43 @@ const DEAR_CALL: f64 = 10.0;
 /// A form to export in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
-    /// `appsettings.json`, which both Quotapace and the .NET library read.
-    Json,
-    /// Code for the `quotapace` crate.
+    /// A program for the Python package.
+    Python,
+    /// A module for the npm package.
+    JavaScript,
+    /// A program for the `quotapace` crate.
     Rust,
-    /// Code for the .NET library.
+    /// A shell script that starts `quotapace proxy`.
+    Proxy,
+    /// A program for the .NET library.
     CSharp,
+    /// `appsettings.json`, which all of those read.
+    Json,
 }
 
 impl Format {
     /// Every form.
-    pub const ALL: [Self; 3] = [Self::Json, Self::Rust, Self::CSharp];
+    pub const ALL: [Self; 6] =
+        [Self::Python, Self::JavaScript, Self::Rust, Self::Proxy, Self::CSharp, Self::Json];
 
     /// Its name for people.
     pub fn title(self) -> &'static str {
         match self {
-            Self::Json => "appsettings.json",
+            Self::Python => "Python",
+            Self::JavaScript => "JavaScript",
             Self::Rust => "Rust",
+            Self::Proxy => "Proxy",
             Self::CSharp => "C#",
+            Self::Json => "appsettings.json",
         }
+    }
+
+    fn is_for_dotnet(self) -> bool {
+        matches!(self, Self::CSharp | Self::Json)
+    }
+
+    fn joins_fleets(self) -> bool {
+        matches!(self, Self::Rust | Self::Proxy)
     }
 }
 
@@ -62,9 +86,12 @@ impl Export<'_> {
     /// The file or the code.
     pub fn text(&self) -> String {
         match self.format {
-            Format::Json => json::export(self),
+            Format::Python => python::export(self),
+            Format::JavaScript => javascript::export(self),
             Format::Rust => rust::export(self),
+            Format::Proxy => proxy::export(self),
             Format::CSharp => csharp::export(self),
+            Format::Json => json::export(self),
         }
     }
 
@@ -76,15 +103,18 @@ impl Export<'_> {
              For .NET, take the C# form or choose another controller."
                 .into()
         });
-        let in_fleet = self.setup.scenario.fleet.sharing().is_some();
-        let fleet = (in_fleet && self.format != Format::Rust).then(|| {
-            "Only the Rust form joins the fleet. This one divides the budget by InstanceCount."
-                .into()
+        let fleet = self.setup.scenario.fleet.sharing().and_then(|sharing| match self.format {
+            Format::Proxy if sharing == Sharing::Equal => Some("The proxy shares by demand."),
+            format if format.joins_fleets() => None,
+            _ => Some(
+                "Only Rust and the proxy join the fleet. This form divides the budget by \
+                 InstanceCount.",
+            ),
         });
-        let lacking = self.entries().into_iter().filter(|_| self.format != Format::Rust);
+        let lacking = self.entries().into_iter().filter(|_| self.format.is_for_dotnet());
         let lacking: Vec<_> = lacking.filter_map(lacking_in_dotnet).collect();
         let limits = (!lacking.is_empty()).then(|| lacking.join(" "));
-        [learner, limits, fleet, self.queue_note(), self.unit_warning()]
+        [learner, limits, fleet.map(Into::into), self.queue_note(), self.unit_warning()]
             .into_iter()
             .flatten()
             .collect()
@@ -92,7 +122,7 @@ impl Export<'_> {
 
     /// The Learner's own default is to let every call wait its turn.
     fn queue_note(&self) -> Option<String> {
-        let is_theirs = |key| self.setup.overrides().any(|(field, _)| field.key == key);
+        let is_theirs = |key| self.setup.has_set(key);
         let is_for_the_race = self.options.controller == ControllerKind::Learner
             && self.setup.scenario.backlog.is_none()
             && !(self.lane == "yours" && (is_theirs("QueueLimit") || is_theirs("MaxWait")));
@@ -106,18 +136,33 @@ impl Export<'_> {
     /// What a unit is, where it is far from being a request.
     fn unit_warning(&self) -> Option<String> {
         let cost = self.setup.scenario.mean_cost();
-        let in_units = self.options.limits.iter().any(|limit| limit.counts() == Counts::Units);
-        (cost >= DEAR_CALL && (in_units || self.options.sets_a_rate())).then(|| {
+        // Our clients count a language model's tokens themselves, once a limit in units is set.
+        let is_counted =
+            self.sdk().is_some() && self.limits_units() && !self.format.is_for_dotnet();
+        (cost >= DEAR_CALL && self.has_rates_in_units() && !is_counted).then(|| {
             format!(
                 "These rates count {}, about {} to a call. Give each call its cost, or it counts as 1.",
-                self.units(),
+                self.setup.scenario.units(),
                 number(libm::round(cost))
             )
         })
     }
 
-    fn units(&self) -> &'static str {
-        if self.setup.scenario.preset.counts_tokens() { "tokens" } else { "units" }
+    fn limits_units(&self) -> bool {
+        self.options.limits.iter().any(|limit| limit.counts() == Counts::Units)
+    }
+
+    fn has_rates_in_units(&self) -> bool {
+        self.limits_units() || self.options.sets_a_rate()
+    }
+
+    /// The options that a program of ours must state, where a limiter is one Learner by default.
+    fn entries_in_code(&self) -> Vec<(&'static Field, Value)> {
+        let mut entries = self.entries();
+        entries.retain(|(field, value)| {
+            !ALWAYS_EXPORTED.contains(&field.key) || *value != field.get(&Options::default())
+        });
+        entries
     }
 
     /// The options that it states.
@@ -158,13 +203,9 @@ fn lacking_in_dotnet((field, value): (&Field, Value)) -> Option<String> {
         .then(|| format!("The .NET library has no {}, so it will not keep to {value}.", field.key))
 }
 
-/// A finite number as JSON and C# both read it: whole where it can be, and never endless digits.
-fn number_literal(number: f64) -> String {
-    let text = format!("{number:?}");
-    text.strip_suffix(".0").map_or_else(|| text.clone(), Into::into)
-}
-
-/// `names` are a language's for infinity, its negative, and what is no number.
-fn unbounded_literal(number: f64, names: [&str; 3]) -> String {
-    names[if number.is_nan() { 2 } else { usize::from(number < 0.0) }].into()
+/// The entries in runs of one group, each with its name if it has one.
+fn groups<'a>(
+    entries: &'a [(&'static Field, Value)],
+) -> impl Iterator<Item = (Option<&'static str>, &'a [(&'static Field, Value)])> {
+    entries.chunk_by(|a, b| a.0.group() == b.0.group()).map(|run| (run[0].0.group(), run))
 }

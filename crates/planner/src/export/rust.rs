@@ -1,53 +1,80 @@
-use heck::ToSnakeCase;
 use quotapace_core::fleet::Sharing;
 use quotapace_core::options::{FIELDS, Field, Value};
 
-use super::{Export, unbounded_literal};
-use crate::Setup;
+use super::{Export, groups, literal};
 
-/// Two functions with their imports, so that they can be pasted anywhere.
+/// A program whose limiter has a function of its own, so that it can be pasted anywhere.
 pub(super) fn export(export: &Export) -> String {
-    let entries = export.entries();
-    let mut fields = String::new();
-    let group = |field: &Field| field.key.split_once(':').map(|(group, _)| group);
-    for run in entries.chunk_by(|a, b| group(a.0) == group(b.0)) {
-        let of_group = group(run[0].0);
-        let is_whole = run.len() == FIELDS.iter().filter(|field| group(field) == of_group).count();
-        fields += &of_group.map_or_else(|| members(run), |name| nested(name, run, is_whole));
-    }
-    let has_duration = entries.iter().any(|(_, value)| matches!(value, Value::Duration(_)));
-    let duration = if has_duration { "use std::time::Duration;\n\n" } else { "" };
-    let Frame { imports, signature, ending } = Frame::of(export.setup);
-    let body = format!(
-        "let options = Options {{\n{}}};\n{ending}\n",
-        indented(&(fields + "..Options::default()\n"))
-    );
-    let (body, pace) = (indented(&body), pace(export));
-    format!("{duration}{imports}\n\npub {signature} {{\n{body}}}\n\n{pace}")
+    let (entries, name) = (export.entries_in_code(), &export.setup.name);
+    let has = |is: fn(&Value) -> bool| entries.iter().any(|(_, value)| is(value));
+    let sharing = export.setup.scenario.fleet.sharing();
+    let names = [
+        ("ControllerKind", has(|value| matches!(value, Value::Controller(_)))),
+        ("Cost", export.cost().is_some()),
+        ("Limiter, LimiterMiddleware, OptionError, Options", true),
+        ("Priority", export.is_interactive()),
+    ];
+    let names: Vec<_> =
+        names.into_iter().filter_map(|(name, is_used)| is_used.then_some(name)).collect();
+    let duration = match has(|value| matches!(value, Value::Duration(_))) {
+        true => "use std::time::Duration;\n\n",
+        false => "",
+    };
+    let Fleet { install, import, join } = sharing.map(|it| Fleet::of(name, it)).unwrap_or_default();
+    let cost = export.cost().map(|(units, _)| format!(".with_extension(Cost::from({units}))\n"));
+    let priority =
+        export.is_interactive().then(|| ".with_extension(Priority::Interactive)\n".into());
+    format!(
+        r#"// In a project beside a checkout of Quotapace:
+//   cargo add quotapace --path ../quotapace/crates/limiter --features reqwest
+{install}//   cargo add reqwest@0.13 reqwest-middleware@0.5 tokio --features tokio/full
+// {}
+{duration}use quotapace::{{{}}};
+{import}
+/// Make it once. Its clones share the quota.
+pub fn limiter() -> Result<Limiter, OptionError> {{
+{}    Limiter::new({name:?}, options)
+}}
+
+#[tokio::main]
+async fn main() -> Result<(), Box<dyn std::error::Error>> {{
+    let limiter = limiter()?;
+{join}    let client = reqwest_middleware::ClientBuilder::new(reqwest::Client::new())
+        .with(LimiterMiddleware::new(limiter))
+        .build();
+
+{}    let response = client
+        .get(std::env::var("API_URL")?)
+{}        .send()
+        .await?;
+    println!("{{}} {{}}", response.status(), response.text().await?);
+    Ok(())
+}}
+"#,
+        export.how_to_run(None),
+        names.join(", "),
+        indented(&options(&entries)),
+        export.call_comment("    //"),
+        indented(&indented(&cost.into_iter().chain(priority).collect::<String>())),
+    )
 }
 
-/// How a call is paced, and what it pays.
-fn pace(export: &Export) -> String {
-    let (units, is_uniform) = (export.units(), export.setup.scenario.mean_cost() == 1.0);
-    let (parameter, cost) =
-        if is_uniform { (String::new(), "1") } else { (format!(", {units}: u32"), units) };
-    let counting = export.unit_warning().unwrap_or_else(|| match is_uniform {
-        true => "A unit is one call.".into(),
-        false => format!("The quota counts {units}, so give each call its cost."),
-    });
-    format!(
-        "/// Await this before each call, and then tell the permit how the call went:\n\
-         /// `permit.report_response(response.status(), response.headers())`.\n\
-         /// {counting}\n\
-         pub async fn pace(limiter: &Limiter{parameter}) -> Result<Permit<'_>, Rejected> {{\n    \
-         limiter.acquire({cost}).await\n}}\n"
-    )
+fn options(entries: &[(&'static Field, Value)]) -> String {
+    if entries.is_empty() {
+        return "let options = Options::default();".into();
+    }
+    let mut fields = String::new();
+    for (group, run) in groups(entries) {
+        let is_whole = run.len() == FIELDS.iter().filter(|field| field.group() == group).count();
+        fields += &group.map_or_else(|| members(run), |name| nested(name, run, is_whole));
+    }
+    format!("let options = Options {{\n{}}};", indented(&(fields + "..Options::default()")))
 }
 
 fn members(entries: &[(&Field, Value)]) -> String {
     let member = |(field, value): &(&Field, Value)| {
-        let name = field.key.rsplit(':').next().unwrap_or_default().to_snake_case();
-        format!("{name}: {},\n", literal(*value))
+        let name = literal::snake_name(field);
+        format!("{name}: {},\n", assigned(*value))
     };
     entries.iter().map(member).collect()
 }
@@ -59,50 +86,41 @@ fn nested(group: &str, entries: &[(&Field, Value)], is_whole: bool) -> String {
 }
 
 fn indented(lines: &str) -> String {
-    lines.lines().map(|line| format!("    {line}\n")).collect()
+    literal::indented(lines, "    ")
 }
 
-/// What stands around the options.
-struct Frame {
-    imports: String,
-    signature: &'static str,
-    ending: String,
+/// The lines that a fleet adds.
+#[derive(Default)]
+struct Fleet {
+    install: &'static str,
+    import: &'static str,
+    join: String,
 }
 
-impl Frame {
-    fn of(setup: &Setup) -> Self {
-        let name = &setup.name;
-        let limiter = format!("Limiter::new({name:?}, options)");
-        let Some(sharing) = setup.scenario.fleet.sharing() else {
-            return Self {
-                imports: "use quotapace::{ControllerKind, Limiter, OptionError, Options, Permit, Rejected};".into(),
-                signature: "fn limiter() -> Result<Limiter, OptionError>",
-                ending: limiter,
-            };
-        };
-        let (items, sharing) = match sharing {
-            Sharing::Demand => ("{Error, Fleet}", ""),
-            Sharing::Equal => ("{Error, Fleet, Sharing}", ".sharing(Sharing::Equal)"),
+impl Fleet {
+    fn of(name: &str, sharing: Sharing) -> Self {
+        let (import, sharing) = match sharing {
+            Sharing::Demand => ("use quotapace_redis::Fleet;\n", ""),
+            Sharing::Equal => {
+                ("use quotapace_redis::{Fleet, Sharing};\n", ".sharing(Sharing::Equal)")
+            }
         };
         Self {
-            imports: format!(
-                "use quotapace::{{ControllerKind, Limiter, Options, Permit, Rejected}};\nuse quotapace_redis::{items};"
-            ),
-            signature: "async fn limiter(redis_url: &str) -> Result<Limiter, Error>",
-            ending: format!(
-                "let limiter = {limiter}?;\n\
-                 Fleet::named({name:?}){sharing}.join(&limiter, redis_url).await?;\n\
-                 Ok(limiter)"
-            ),
+            install: "//   cargo add quotapace-redis --path ../quotapace/crates/redis\n",
+            import,
+            join: indented(&format!(
+                "let redis_url = std::env::var(\"REDIS_URL\")?;\n\
+                 Fleet::named({name:?}){sharing}.join(&limiter, &redis_url).await?;"
+            )),
         }
     }
 }
 
-fn literal(value: Value) -> String {
+fn assigned(value: Value) -> String {
     match value {
         Value::Number(number) if number.is_finite() => format!("{number:?}"),
         Value::Number(number) => {
-            unbounded_literal(number, ["f64::INFINITY", "f64::NEG_INFINITY", "f64::NAN"])
+            literal::unbounded(number, ["f64::INFINITY", "f64::NEG_INFINITY", "f64::NAN"])
         }
         Value::Duration(span) if span.subsec_nanos() == 0 => {
             format!("Duration::from_secs({value})")

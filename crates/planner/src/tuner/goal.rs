@@ -1,6 +1,7 @@
 use std::cmp::Ordering;
 
 use quotapace_core::{ControllerKind, OptionError};
+use serde::{Deserialize, Serialize};
 
 use super::Score;
 use crate::typing;
@@ -12,7 +13,7 @@ use quotapace_sim::typed::number_in;
 const FEW_THROTTLES: f64 = 0.001;
 
 /// The most throughput within these bounds.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Goal {
     /// The most throttles, as a fraction of the attempts sent. `None` allows as many as the
     /// defaults get, or 0.1% if that is more.

@@ -1,5 +1,4 @@
 use quotapace_core::Options;
-use quotapace_core::options::FIELDS;
 use serde::{Deserialize, Serialize};
 
 use super::score::Run;
@@ -7,13 +6,15 @@ use quotapace_sim::scenario::{Amount, Change};
 use quotapace_sim::{Entrant, Race, Scenario};
 
 /// One race of a few candidates. It needs only the scenario that the search began with.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Job {
     id: usize,
     trial: Trial,
-    /// Each lane's options, as the texts of a form.
-    lanes: Vec<Vec<String>>,
+    lanes: Vec<Lane>,
 }
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Lane(#[serde(with = "crate::option_texts")] Options);
 
 /// What a [`Job`] measured.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,20 +32,12 @@ pub(super) struct Trial {
 
 impl Job {
     pub(super) fn new(id: usize, trial: Trial, lanes: &[Options]) -> Self {
-        let texts = |options| FIELDS.iter().map(|field| field.get(options).to_string()).collect();
-        Self { id, trial, lanes: lanes.iter().map(texts).collect() }
+        Self { id, trial, lanes: lanes.iter().copied().map(Lane).collect() }
     }
 
     /// Does the work.
     pub fn run(&self, scenario: &Scenario) -> Report {
-        let entrant = |texts: &Vec<String>| {
-            let mut options = Options::default();
-            for (field, text) in FIELDS.iter().zip(texts) {
-                field.set(&mut options, text).expect("an option reads back its own text");
-            }
-            Entrant::yours(options)
-        };
-        let entrants: Vec<_> = self.lanes.iter().map(entrant).collect();
+        let entrants: Vec<_> = self.lanes.iter().map(|lane| Entrant::yours(lane.0)).collect();
         let results = Race::run(&self.trial.of(scenario), &entrants);
         Report { id: self.id, runs: results.into_iter().map(Run::from).collect() }
     }

@@ -1,5 +1,5 @@
 use quotapace_core::Options;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Goal, Score};
 use quotapace_sim::Mode;
@@ -9,7 +9,7 @@ use quotapace_sim::figures::percent;
 const NOTICEABLE: f64 = 1.005;
 
 /// What a search found.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     /// Whether the goal was met.
     pub verdict: Verdict,
@@ -26,7 +26,7 @@ pub struct Outcome {
 }
 
 /// How a search ended, judged on fresh seeds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     /// The pick meets the goal, and the defaults miss it or do worse.
@@ -40,18 +40,20 @@ pub enum Verdict {
 }
 
 /// Options, and how they did.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Contender {
     /// The options.
+    #[serde(with = "crate::option_texts")]
     pub options: Options,
     /// How they did.
     pub score: Score,
 }
 
 /// One point of the plot of throughput against throttles.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Candidate {
     /// Its options.
+    #[serde(with = "crate::option_texts")]
     pub options: Options,
     /// How it did.
     pub score: Score,

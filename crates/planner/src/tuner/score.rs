@@ -5,7 +5,7 @@ use quotapace_sim::Results;
 use crate::table::{Column, LOST, P95_WAIT, QUOTA_USED, THROTTLE_RATE, THROTTLED, THROUGHPUT};
 
 /// How some options did, as means over the races that they ran.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Score {
     /// Accepted units per minute.
     pub throughput: f64,

@@ -1,8 +1,9 @@
 //! Every number in the headline, the bars and the marks, worked out again from raw counts.
 
-use quotapace_core::{Counts, Time};
-use quotapace_planner::{Setup, Standings, link, table};
-use quotapace_sim::live::MarkKind;
+use quotapace_core::{Counts, Source, Time};
+use quotapace_planner::{CASES, Setup, Standings, link, table};
+use quotapace_sim::figures::limit;
+use quotapace_sim::live::{Live, Mark, MarkKind};
 use quotapace_sim::scenario::{Amount, Change, Event, Preset, Story};
 use quotapace_sim::{Race, Results, Sample, Scenario, script};
 use rand::seq::IndexedRandom;
@@ -20,6 +21,16 @@ fn every_number_on_show_follows_from_what_happened() {
             scope.spawn(move || (thread..SETTINGS).step_by(THREADS as usize).for_each(check));
         }
     });
+}
+
+#[test]
+fn so_does_every_number_in_a_case() {
+    for (seed, case) in (0..).zip(&CASES) {
+        // A longer race is not sampled every second, and the counts would not say when it ended.
+        let setup = crate::support::setup(&format!("case={}&length=900", case.key));
+        check_race(&setup);
+        check_marks(&setup, &mut ChaCha8Rng::seed_from_u64(seed));
+    }
 }
 
 fn check(seed: u64) {
@@ -49,7 +60,11 @@ fn draw_setup(rng: &mut ChaCha8Rng) -> Setup {
     if rng.random_bool(0.3) {
         query += &format!("&o.queueLimit={}", rng.random_range(20..900));
     }
-    crate::support::setup(&query)
+    if rng.random_bool(0.15) {
+        query += &format!("&interactive={}", (demand * rng.random_range(0.01..0.2)).ceil());
+    }
+    let mode = ["learner", "learner", "aimd", "sdk"].choose(rng).unwrap();
+    crate::support::setup(&format!("{query}&mode={mode}&controller=aimd&export=winner"))
 }
 
 /// The quota, whether the API is up, each instance's demand, and the instances, during a second.
@@ -95,7 +110,10 @@ fn check_marks(setup: &Setup, rng: &mut ChaCha8Rng) -> Vec<Event> {
     while live.step_toward(Time::from_secs(end)) {}
     let changes = live.interventions().to_vec();
     for mark in live.marks() {
-        let MarkKind::Story(text) = &mark.kind else { continue };
+        let MarkKind::Story(text) = &mark.kind else {
+            check_lesson(setup, &live, mark);
+            continue;
+        };
         let (quota, is_up, demand, instances) =
             world(scenario, &changes, mark.time.as_secs_f64() as u32);
         let context = format!("{} {changes:?}: {text}", link::write(setup));
@@ -112,7 +130,69 @@ fn check_marks(setup: &Setup, rng: &mut ChaCha8Rng) -> Vec<Event> {
         assert!(!text.contains("up again") || is_up, "{context}");
         assert!(!text.contains("is down") || !is_up, "{context}");
     }
+    check_limits(setup, &live, &changes);
     changes
+}
+
+/// A limiter's mark speaks only of what there was.
+fn check_lesson(setup: &Setup, live: &Live, mark: &Mark) {
+    let text = mark.explain(&live.entrant().options);
+    let context = format!("{}: {text}", link::write(setup));
+    assert!(live.entrant().mode.has_limiter(), "{context}");
+    assert!(!text.contains("quota headers") || setup.scenario.api.headers.is_some(), "{context}");
+    if text.contains("A throttle") {
+        let second = mark.time.as_secs_f64() as u32 + 1;
+        let moment = live.history().iter().find(|moment| moment.second == second);
+        assert!(moment.is_none_or(|moment| moment.throttles > 0), "{context}");
+    }
+}
+
+/// The true limits that the live run shows, and what it says that the Learner believes of them.
+fn check_limits(setup: &Setup, live: &Live, changes: &[Event]) {
+    let scenario = &setup.scenario;
+    for moment in live.history().iter().filter(|moment| moment.second % 10 == 1) {
+        let context = format!("{} {changes:?}: {moment:?}", link::write(setup));
+        let quota = world(scenario, changes, moment.second - 1).0 * scenario.api.window / 60.0;
+        let further = scenario.api_limits.iter().map(|it| it.limit.amount() as f64);
+        assert_eq!(moment.peaks.len(), 1 + further.len(), "{context}");
+        for (index, (truth, amount)) in
+            moment.peaks.iter().zip([quota].into_iter().chain(further)).enumerate()
+        {
+            assert_shows(
+                &limit(truth.capacity, truth.counts, truth.span(), "units"),
+                amount,
+                &context,
+            );
+            let Some(belief) = moment.belief_about(index) else { continue };
+            assert_eq!(belief.counts == Counts::InFlight, truth.window.is_none(), "{context}");
+            if belief.counts == truth.counts && belief.source == Source::Learned {
+                let drawn = belief.about.unwrap().1 * amount;
+                assert_shows(&belief.amount_text(truth.span(), "units"), drawn, &context);
+            }
+        }
+        for belief in &moment.beliefs {
+            assert!(live.learns() && belief.holders <= moment.rates.len(), "{context}");
+            assert!(belief.source != Source::Stated || scenario.api.headers.is_some(), "{context}");
+            assert!(belief.source == Source::Learned || !belief.is_on_test, "{context}");
+        }
+    }
+}
+
+/// The units a minute that the API allows during a second. No race here is long enough to spend a
+/// limit for a day.
+fn allowed(scenario: &Scenario, second: u32) -> f64 {
+    let (quota, is_up, ..) = world(scenario, &[], second);
+    let factor = |event: &Event| match event.change {
+        Change::Costs(factor) if event.at <= second => f64::from(factor),
+        _ => 1.0,
+    };
+    let cost = scenario.costs.mean() * scenario.events.iter().map(factor).product::<f64>();
+    let further = scenario.api_limits.iter().map(|it| match (it.limit.counts(), it.limit.rate()) {
+        (Counts::Requests, Some(rate)) => rate.as_per_minute() * cost,
+        (Counts::InFlight, _) => it.limit.amount() as f64 / scenario.latency * 60.0 * cost,
+        _ => f64::INFINITY,
+    });
+    if is_up { further.fold(quota, f64::min) } else { 0.0 }
 }
 
 /// One lane's figures, from its raw counts alone.
@@ -130,32 +210,33 @@ struct Lane {
 fn lanes(scenario: &Scenario, race: &Race) -> Vec<Lane> {
     let drawn = || script::arrivals(scenario).map(|arrival| u64::from(arrival.cost)).sum();
     let asked = scenario.backlog.unwrap_or_else(drawn);
-    // The draws stay below the providers' further limits, so the quota alone gives the room.
-    let in_requests = scenario.api_limits.iter().filter(|it| it.limit.counts() == Counts::Requests);
-    let binds = in_requests.filter_map(|it| it.limit.rate()).map(|rate| rate.as_per_minute());
-    let tightest = binds.fold(f64::INFINITY, f64::min) * scenario.costs.mean();
-    assert!((0..race.length()).all(|second| world(scenario, &[], second).0 <= tightest));
-    let room: Vec<_> = (0..race.length())
-        .map(|second| world(scenario, &[], second))
-        .map(|(quota, is_up, ..)| if is_up { quota / 60.0 } else { 0.0 })
-        .collect();
+    let room: Vec<_> = (0..race.length()).map(|second| allowed(scenario, second) / 60.0).collect();
     let lane = |((_, samples), results): ((_, &[Sample]), Results)| {
-        let is_done = |sample: &&Sample| Some(sample.accepted_units) == scenario.backlog;
-        let end = samples.iter().find(is_done).or(samples.last()).unwrap();
+        let is_done = |sample: &&Sample| Some(sample.normal_units()) == scenario.backlog;
+        let last = samples.last().unwrap();
+        let has_lost_work = last.lost > last.interactive_lost;
+        // A lane that has lost some of a backlog is through when nothing more happens in it.
+        let counts = |sample: &Sample| (sample.sent, sample.throttled, sample.lost);
+        let is_through = scenario.backlog.is_some() && has_lost_work && results.waiting == 0.0;
+        let is_end =
+            |sample: &&Sample| is_done(sample) || is_through && counts(sample) == counts(last);
+        let end = samples.iter().find(is_end).unwrap_or(last);
+        let served =
+            if scenario.backlog.is_some() { end.normal_units() } else { end.accepted_units };
         let (accepted, secs) = (end.accepted_units as f64, f64::from(end.second));
         let halfway = samples.iter().rfind(|sample| sample.second <= end.second / 2);
         let halfway = halfway.filter(|_| secs / 2.0 > scenario.api.window);
-        let moves = end.accepted_units > halfway.map_or(0, |sample| sample.accepted_units);
+        let moves = end.normal_units() > halfway.map_or(0, Sample::normal_units);
         Lane {
             quota_used: (100.0 * accepted / room[..end.second as usize].iter().sum::<f64>())
                 .min(100.0),
-            demand_served: 100.0 * accepted / asked as f64,
+            demand_served: 100.0 * served as f64 / asked as f64,
             per_minute: accepted * 60.0 / secs,
             throttled: end.throttled as f64,
             throttled_percent: 100.0 * end.throttled as f64 / end.sent.max(1) as f64,
             lost: end.lost as f64,
-            done: (scenario.backlog.is_some() && moves).then(|| {
-                let mut secs = (secs * asked as f64 / accepted).ceil();
+            done: (scenario.backlog.is_some() && moves && !has_lost_work).then(|| {
+                let mut secs = (secs * asked as f64 / served as f64).ceil();
                 // The counts cannot tell a second's very first instant from the rest of it.
                 secs -= f64::from(is_done(&end) && results.done_s == Some(secs - 1.0));
                 (
@@ -179,7 +260,9 @@ fn check_race(setup: &Setup) {
     let context = format!("{}: {verdict:?}", link::write(setup));
     let of_quota = standings.measure().title == "Quota used";
 
-    for (bars, lane) in standings.bars().iter().zip(&lanes) {
+    for (index, (bars, lane)) in standings.bars().iter().zip(&lanes).enumerate() {
+        let wait = table::INTERACTIVE_WAIT.text(standings.results(index));
+        assert_eq!(bars.interactive_wait, scenario.interactive.map(|_| wait), "{context}");
         let achieved = if of_quota { lane.quota_used } else { lane.demand_served };
         assert_shows(&bars.achieved, achieved, &context);
         assert!((bars.fill * 100.0 - achieved).abs() < 1e-6, "{context}");
@@ -191,6 +274,8 @@ fn check_race(setup: &Setup) {
             None => assert_shows(&bars.work, lane.per_minute, &context),
         }
     }
+
+    check_bands(scenario, &race, &context);
 
     let Some(winner) = verdict.winner else {
         return assert!(
@@ -214,8 +299,25 @@ fn check_race(setup: &Setup) {
     let after = |words| verdict.detail.split_once(words).map(|(_, rest)| rest);
     assert_shows(after(" winner lost ").unwrap_or("0"), won.lost, &context);
     after("With no limiter: ").inspect(|text| assert_shows(text, lanes[0].throttled, &context));
-    after("At a fixed rate: ").inspect(|text| assert_achieved(text, &lanes[1], &context));
+    let lane_of = |key| &lanes[entrants.iter().position(|it| it.key() == key).unwrap()];
+    after("With SDK retries: ").inspect(|text| assert_shows(text, lane_of("sdk").lost, &context));
+    after("At a fixed rate: ").inspect(|text| assert_achieved(text, lane_of("fixed"), &context));
     check_rule(&verdict.rule, won, &lanes, scenario.backlog.is_some(), &context);
+}
+
+/// With no limiter, a throttle that has no other cause comes with a band that is all but full.
+fn check_bands(scenario: &Scenario, race: &Race, context: &str) {
+    let further = scenario.api_limits.len();
+    assert_eq!(race.limits().len(), if further == 0 { 0 } else { 1 + further }, "{context}");
+    let (_, samples) = race.lanes().next().unwrap();
+    // An answer can come a sample after its call.
+    for around in samples.windows(3).filter(|it| further > 0 && it[2].throttled > it[1].throttled) {
+        let quotas = (around[0].second..=around[2].second).map(|it| allowed(scenario, it));
+        let least = quotas.fold(scenario.quota, f64::min) * scenario.api.window / 60.0;
+        let dearest = 4.0 * f64::from(scenario.costs.largest());
+        let fullest = around.iter().flat_map(|sample| sample.fills).max().unwrap();
+        assert!(f64::from(fullest) >= 99.0 - 100.0 * dearest / least, "{around:?}: {context}");
+    }
 }
 
 /// The stated rule, applied to the raw counts, must give this winner.
@@ -255,7 +357,6 @@ fn assert_achieved(text: &str, lane: &Lane, context: &str) {
         };
     };
     assert_eq!(span.starts_with("about"), lane.demand_served < 100.0, "{context}");
-    assert_eq!(lane.lost, 0.0, "{context}");
     let words: Vec<_> =
         span.trim_start_matches("about ").trim_end_matches('.').split(' ').collect();
     let secs_in = |unit| {

@@ -1,8 +1,8 @@
-//! The three exports, and which lane they are.
+//! The exports, and which lane they are.
 
 use quotapace_core::{ControllerKind, Options, Settings};
 use quotapace_planner::export::Format;
-use quotapace_planner::{Setup, link};
+use quotapace_planner::{Setup, import, link};
 use quotapace_sim::{Entrant, Race};
 use serde_json::json;
 
@@ -74,8 +74,12 @@ fn a_presets_rates_follow_the_quota_and_its_export_says_what_a_unit_is() {
             options.max_units_per_minute == quota && options.min_units_per_minute < quota / 5.0
         );
         assert!(Format::ALL.iter().all(|&format| text(&setup, format).contains("count tokens")));
-        assert!(text(&setup, Format::Rust).contains("acquire(tokens)"));
+        assert!(text(&setup, Format::Rust).contains("Cost::from(1850)"));
     }
+    // A limit in units has our clients count each call's tokens, which a fixed cost would overrule.
+    let limited = setup("provider=openai&mode=learner&o.limits=30000+tokens/min");
+    let warns = |format| text(&limited, format).contains("its cost");
+    assert_eq!(Format::ALL.map(warns), [false, false, false, false, true, true]);
 }
 
 #[test]
@@ -119,7 +123,7 @@ fn limits_reach_rust_and_json_and_an_export_for_dotnet_names_those_that_it_canno
     assert_eq!(read_back(&text(&limited, Format::Json), "api").limits.to_string(), limits);
     assert!(Format::ALL.iter().all(|&format| text(&limited, format).contains(limits)));
     let warns = |format| limited.export(format, None).notes().concat().contains(limits);
-    assert_eq!(Format::ALL.map(warns), [true, false, true]);
+    assert_eq!(Format::ALL.map(warns), [false, false, false, false, true, true]);
     assert!(
         text(&setup("o.reserve=0.1"), Format::CSharp)
             .contains("// The .NET library has no Reserve")
@@ -152,6 +156,9 @@ fn an_export_imports_to_equal_options_under_any_name() {
         let file = exported.settings_file();
         assert_eq!(Settings::parse(&file).unwrap().only_limiter().unwrap(), name);
         assert_eq!(read_back(&file, name), exported.options());
+        let sent = postcard::to_allocvec(&import::read(&file, "other").unwrap()).unwrap();
+        let received: import::Imported = postcard::from_bytes(&sent).unwrap();
+        assert_eq!(received.options.applied(), exported.options());
     }
 }
 
@@ -160,9 +167,11 @@ fn what_a_disabled_limiter_may_hold_is_still_valid_code() {
     let odd = setup(
         "o.enabled=false&o.minUnitsPerMinute=NaN&o.maxUnitsPerMinute=-inf&o.initialUnitsPerMinute=-5",
     );
-    let [json, rust, csharp] = Format::ALL.map(|format| text(&odd, format));
+    let [python, javascript, rust, _, csharp, json] = Format::ALL.map(|format| text(&odd, format));
     assert_eq!(read_back(&json, "api").max_units_per_minute, f64::NEG_INFINITY);
     assert!(rust.contains(": f64::NAN,") && rust.contains(": f64::NEG_INFINITY,"), "{rust}");
+    assert!(python.contains("enabled=False,") && python.contains(r#"=float("nan"),"#), "{python}");
+    assert!(javascript.contains(": NaN,") && javascript.contains(": -Infinity,"), "{javascript}");
     assert!(csharp.contains("= double.NaN;") && csharp.contains("= double.NegativeInfinity;"));
 }
 
@@ -171,8 +180,11 @@ fn csharp_assigns_each_option_and_keeps_the_name_in_its_string() {
     let mut exported =
         setup("mode=cubic&o.maxUnitsPerMinute=Infinity&o.maxPause=1.5&o.cubic.beta=0.8");
     exported.set_name("x\");\u{2028}Evil(\"").unwrap();
+    let code = text(&exported, Format::CSharp);
+    assert_eq!(code.matches("Evil").count(), code.matches(r#""x\");\u2028Evil(\"""#).count());
     assert_eq!(
-        text(&exported, Format::CSharp),
+        &code[code.find("builder.Services").unwrap()
+            ..code.find("builder.Services.AddHttp").unwrap()],
         r#"builder.Services.AddAdaptiveRateLimiter("x\");\u2028Evil(\"", o =>
 {
     o.InstanceCount = 2;
@@ -189,7 +201,7 @@ fn csharp_assigns_each_option_and_keeps_the_name_in_its_string() {
 
 #[test]
 fn a_link_carries_the_choice_of_export() {
-    for query in ["", "mode=cubic", "mode=fixed", "o.burst=3"] {
+    for query in ["", "mode=cubic", "mode=fixed", "o.burst=3", "case=strays"] {
         for &controller in ControllerKind::ALL {
             for exports_winner in [false, true] {
                 let mut chosen = setup(query);

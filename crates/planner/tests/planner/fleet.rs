@@ -79,6 +79,7 @@ fn exports_follow_the_coordination() {
     assert!(rust("fleet=demand&name=a%22b").contains(r#"Fleet::named("a\"b").join(&limiter, "#));
     assert!(rust("fleet=live").contains(".sharing(Sharing::Equal).join("));
     assert!(
-        setup("fleet=live").export(Format::Json, None).notes()[0].contains("Only the Rust form")
+        setup("fleet=live").export(Format::Json, None).notes()[0]
+            .contains("Only Rust and the proxy")
     );
 }

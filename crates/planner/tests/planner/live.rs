@@ -36,7 +36,7 @@ fn however_frames_slice_it_the_live_run_is_the_race() {
                 sliced.step_toward(
                     end.min(sliced.now().plus_nanos(rng.random_range(0..700_000_000))),
                 );
-                sliced.quota_meter();
+                sliced.fills();
             }
             let whole = run_to(setup.live(), setup.scenario.length());
             assert_eq!((sliced.history(), sliced.marks()), (whole.history(), whole.marks()));
@@ -51,7 +51,7 @@ fn however_frames_slice_it_the_live_run_is_the_race() {
 
 #[test]
 fn marks_explain_cuts_pauses_the_maximum_and_the_story() {
-    let outage = explanations("story=outage", 280);
+    let outage = explanations("mode=aimd&story=outage", 280);
     assert_one_has(
         &outage,
         &["Cut · instance 1", "DecreaseFactor (0.7)", "from", "sent before the cut"],
@@ -63,7 +63,7 @@ fn marks_explain_cuts_pauses_the_maximum_and_the_story() {
     assert_one_has(&outage, &["Story · 3:00", "down for 90 s"]);
     assert_one_has(&outage, &["Story · 4:30", "up again"]);
     assert_one_has(
-        &explanations("o.maxUnitsPerMinute=1800", 60),
+        &explanations("mode=aimd&o.maxUnitsPerMinute=1800", 60),
         &["Maximum reached", "900 units"],
     );
 }

@@ -1,5 +1,7 @@
 //! Links, exports, verdicts and the tuner, over the real simulator.
 
+mod beliefs;
+mod cases;
 mod claims;
 mod export;
 mod fleet;

@@ -4,12 +4,17 @@ use quotapace_core::Time;
 use quotapace_planner::{Setup, Standings, link, table};
 use quotapace_sim::live::Live;
 use quotapace_sim::scenario::{Amount, Change, Preset};
-use quotapace_sim::{Race, Results, Spread};
+use quotapace_sim::{Entrant, Mode, Race, Results, Spread};
 
 use crate::support::{set, setup};
 
+/// The lanes of every race. That of SDK retries, which gives work up, has tests of its own.
+fn entrants(setup: &Setup) -> Vec<Entrant> {
+    setup.entrants().into_iter().filter(|entrant| entrant.mode != Mode::SdkRetries).collect()
+}
+
 fn race(setup: &Setup) -> Vec<Results> {
-    Race::run(&setup.scenario, &setup.entrants())
+    Race::run(&setup.scenario, &entrants(setup))
 }
 
 #[test]
@@ -113,7 +118,7 @@ fn no_unit_of_a_backlog_is_lost_or_sent_twice() {
         "latencySpread=1&penalty=20",
     ] {
         let setup = setup(&format!("backlog=20011&{query}"));
-        let race = Race::new(&setup.scenario, &setup.entrants()).finish();
+        let race = Race::new(&setup.scenario, &entrants(&setup)).finish();
         for ((entrant, samples), results) in race.lanes().zip(race.results()) {
             let last = samples.last().unwrap();
             assert_eq!((last.accepted_units, last.lost), (20_011, 0), "{query}: {}", entrant.key());

@@ -1,5 +1,7 @@
 //! One limit on a rate, however it counts.
 
+use std::time::Duration;
+
 use quotapace_core::{Counting, Counts, Time};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
@@ -7,6 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use super::bucket::LeakyBucket;
 use super::counter::Counter;
 use super::dialect::Gauge;
+use super::fill::Fill;
 use super::fixed::FixedWindow;
 use super::sliding::SlidingWindow;
 use crate::request::NANOS_PER_SEC;
@@ -37,6 +40,8 @@ pub(super) struct Meter {
     counter: AnyCounter,
     used: f64,
     had_room: bool,
+    /// The most that it has held since that was last taken.
+    peak: f64,
 }
 
 impl Meter {
@@ -65,11 +70,8 @@ impl Meter {
             counter,
             used: 0.0,
             had_room: true,
+            peak: 0.0,
         }
-    }
-
-    pub fn capacity(&self) -> f64 {
-        self.capacity
     }
 
     pub fn resize(&mut self, now: Time, capacity: f64) {
@@ -84,6 +86,21 @@ impl Meter {
         with_counter!(&self.counter, counter => counter.clone().used(now, self.capacity))
     }
 
+    pub fn fill(&self, now: Time) -> Fill {
+        let counting = match self.counter {
+            AnyCounter::Sliding(_) => Counting::Sliding,
+            AnyCounter::Fixed(_) => Counting::Fixed,
+            AnyCounter::Bucket(_) => Counting::Bucket,
+        };
+        let window = Some((counting, Duration::from_nanos(self.window_nanos)));
+        Fill { counts: self.counts, window, capacity: self.capacity, used: self.peek_used(now) }
+    }
+
+    pub fn take_peak(&mut self, now: Time) -> Fill {
+        let fill = self.fill(now);
+        Fill { used: std::mem::replace(&mut self.peak, fill.used), ..fill }
+    }
+
     #[inline(always)]
     pub fn has_room(&mut self, now: Time, cost: u32) -> bool {
         self.used = with_counter!(&mut self.counter, counter => counter.used(now, self.capacity));
@@ -95,6 +112,9 @@ impl Meter {
     pub fn pay(&mut self, cost: u32) {
         let price = self.price(cost);
         self.used = with_counter!(&mut self.counter, counter => counter.add(price, self.capacity));
+        if self.used > self.peak {
+            self.peak = self.used;
+        }
     }
 
     pub fn lacked_units(&self) -> bool {

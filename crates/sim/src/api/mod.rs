@@ -5,6 +5,7 @@ mod bucket;
 mod cap;
 mod counter;
 mod dialect;
+mod fill;
 mod fixed;
 mod head;
 mod latency;
@@ -21,6 +22,7 @@ use rand_chacha::ChaCha8Rng;
 
 pub use answer::{Answer, Status};
 pub use dialect::Dialect;
+pub use fill::Fill;
 pub use head::{Head, WallClock};
 pub(crate) use latency::Latencies;
 pub use model::{ApiLimit, ApiModel, COUNTINGS, MAX_WINDOW, WINDOWS};
@@ -181,9 +183,18 @@ impl Api {
         self.quota.peek_used(now)
     }
 
-    /// What one window of the quota holds now.
-    pub fn capacity(&self) -> f64 {
-        self.quota.capacity()
+    /// Each limit as it stands: the quota, the further rates, and the cap.
+    pub(crate) fn fills(&self, now: Time) -> Vec<Fill> {
+        let meters = once(&self.quota).chain(&self.further).map(|meter| meter.fill(now));
+        meters.chain(self.cap.as_ref().map(|cap| cap.fill(now))).collect()
+    }
+
+    /// The same, each at its fullest since this was last asked. A look at one instant could always
+    /// find a short window half empty.
+    pub(crate) fn take_peaks(&mut self, now: Time) -> Vec<Fill> {
+        let meters = once(&mut self.quota).chain(&mut self.further);
+        let peaks = meters.map(|meter| meter.take_peak(now));
+        peaks.chain(self.cap.as_mut().map(|cap| cap.take_peak(now))).collect()
     }
 
     /// How many breaches have brought a penalty.

@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use crate::random::Stream;
 use crate::request::{Due, Request};
 use crate::scenario::{CostPicker, MAX_REQUESTS_PER_SEC};
-use crate::{Entrant, Mode, Scenario};
+use crate::{Entrant, Scenario};
 
 const MIN_WORKERS: f64 = 8.0;
 /// The workers could send this many times the quota, so they are never what holds a lane back.
@@ -48,9 +48,9 @@ impl Backlog {
             workers: scenario.workers,
             workers_wanted: (HEADROOM * quota_per_sec * (scenario.delay + scenario.latency))
                 .min(MAX_REQUESTS_PER_SEC),
-            most_per_client: match entrant.mode {
-                Mode::NoLimiter => u32::MAX,
-                _ => entrant.options.applied().queue_limit.max(MIN_WORKERS as u32),
+            most_per_client: match entrant.mode.has_limiter() {
+                false => u32::MAX,
+                true => entrant.options.applied().queue_limit.max(MIN_WORKERS as u32),
             },
             crews: Vec::new(),
             starts_left: 0,

@@ -1,6 +1,6 @@
 //! A call's way: through the limiter, to the API, and back with its answer.
 
-use quotapace_core::{Admission, Ask, Call, Feedback, Time};
+use quotapace_core::{Admission, Call, Feedback, Time};
 
 use super::Lane;
 use super::network::InFlight;
@@ -34,11 +34,11 @@ impl Lane {
 
     #[inline(always)]
     pub(super) fn submit(&mut self, now: Time, request: Request) {
-        if self.mode == Mode::NoLimiter {
+        if !self.mode.has_limiter() {
             return self.send(unpaced(now, request), now, request);
         }
         let limiter = &mut self.limiters[request.client()];
-        let ask = Ask { is_retry: self.resends && request.retries_made > 0, ..request.cost.into() };
+        let ask = request.ask(self.resends && request.retries_made > 0);
         match limiter.acquire(now, ask, || request) {
             Admission::Granted(call) => self.send(call, now, request),
             Admission::Rejected(_) => self.reject(now, request),
@@ -49,7 +49,19 @@ impl Lane {
     #[inline(always)]
     fn reject(&mut self, now: Time, request: Request) {
         self.tally.rejected += 1;
-        if let Some(backlog) = &mut self.backlog {
+        self.lose(now, request);
+    }
+
+    #[inline(always)]
+    pub(super) fn give_up(&mut self, now: Time, request: Request) {
+        self.tally.gave_up += 1;
+        self.lose(now, request);
+    }
+
+    #[inline(always)]
+    fn lose(&mut self, now: Time, request: Request) {
+        self.tally.note_loss(request);
+        if let Some(backlog) = self.backlog_of(request) {
             backlog.lose(now, request);
         }
     }
@@ -82,7 +94,7 @@ impl Lane {
         let is_accepted = answer.status == Status::Accepted;
         let is_read = matches!(self.mode, Mode::Adaptive(_));
         if is_accepted {
-            if let Some(backlog) = &mut self.backlog {
+            if let Some(backlog) = self.backlog_of(request) {
                 backlog.settle(now, request);
             } else if !self.awaits_successes {
                 if self.mode == Mode::Fixed {
@@ -94,6 +106,8 @@ impl Lane {
         let mut flight = InFlight::new(call, request, Some(answer));
         if is_read && !self.api.is_bare_success(answer) {
             flight.feedback = Some(self.read(now, answer));
+        } else if self.mode == Mode::SdkRetries && !is_accepted {
+            flight.feedback = Some(self.read_as_sdk(now, answer));
         }
         let answered = self.network.send(now, flight);
         if is_accepted {
@@ -111,6 +125,7 @@ impl Lane {
         let answer = self.api.call(now, request.cost);
         if answer.status == Status::Accepted {
             self.tally.count_accepted(request);
+            self.tally.note_acceptance(now, request);
         }
         answer
     }
@@ -124,7 +139,7 @@ impl Lane {
             self.deliver(now, call, request, orphaned);
             return None;
         };
-        if self.mode != Mode::NoLimiter && !orphaned {
+        if self.mode.has_limiter() && !orphaned {
             let client = request.client();
             let limiter = &mut self.limiters[client];
             if self.mode != Mode::Fixed {
@@ -138,13 +153,16 @@ impl Lane {
             self.timers.set(client, limiter.next_deadline());
         }
         if answer.status != Status::Accepted {
-            if let Some(feedback) = feedback.filter(|_| self.resends && !orphaned) {
-                return self.resend(now, request, answer, &feedback);
+            match feedback.filter(|_| !orphaned) {
+                Some(read) if self.resends => return self.resend(now, request, answer, &read),
+                Some(read) if self.mode == Mode::SdkRetries => {
+                    self.retry_as_sdk(now, request, answer, read.retry_after)
+                }
+                _ => self.retry(now, request, answer, orphaned),
             }
-            self.retry(now, request, answer, orphaned);
             return None;
         }
-        self.backlog.as_mut().filter(|_| !orphaned)?.next_after(request)
+        self.backlog_of(request).filter(|_| !orphaned)?.next_after(request)
     }
 
     /// A delayed call is at the API, unless it went down with its client.
@@ -161,8 +179,8 @@ impl Lane {
     fn retry(&mut self, now: Time, request: Request, answer: Answer, orphaned: bool) {
         self.tally.count_throttle(answer.status);
         // A backlog's workers never give up.
-        match request.retry().or(self.backlog.as_ref().map(|_| request)) {
-            None => self.tally.gave_up += 1,
+        match request.retry().or(self.backlog_of(request).map(|_| request)) {
+            None => self.give_up(now, request),
             Some(_) if orphaned => self.tally.dropped += u64::from(self.backlog.is_none()),
             Some(retry) => {
                 self.retries.add(now.nanos_since(self.second_start), answer.retry_after, retry)

@@ -7,6 +7,7 @@ mod instances;
 mod network;
 mod resend;
 mod retries;
+mod sdk;
 mod tally;
 mod timers;
 mod waits;
@@ -57,7 +58,7 @@ impl Lane {
         let controller = match entrant.mode {
             Mode::Adaptive(_) => entrant.options.controller,
             // It keeps its initial rate for as long as it is told of no answer.
-            Mode::NoLimiter | Mode::Fixed => ControllerKind::Aimd,
+            Mode::NoLimiter | Mode::SdkRetries | Mode::Fixed => ControllerKind::Aimd,
         };
         let api = scenario.start_api();
         let has_cap = entrant.options.limits.iter().any(|limit| limit.counts() == Counts::InFlight);
@@ -86,7 +87,7 @@ impl Lane {
 
     /// The sum of the clients' rates, where a limiter sets them.
     pub fn rate(&self) -> Option<f64> {
-        let limited = self.mode != Mode::NoLimiter && self.options.enabled;
+        let limited = self.mode.has_limiter() && self.options.enabled;
         limited.then(|| self.limiters.iter().map(LimiterCore::rate).sum())
     }
 
@@ -107,9 +108,19 @@ impl Lane {
         self.queued() + self.retries.count()
     }
 
+    pub fn has_backlog(&self) -> bool {
+        self.backlog.is_some()
+    }
+
     /// When the API had accepted the whole backlog.
     pub fn done_at(&self) -> Option<Time> {
         self.backlog.as_ref()?.done_at
+    }
+
+    /// The backlog, if `request` is a part of it.
+    #[inline(always)]
+    fn backlog_of(&mut self, request: Request) -> Option<&mut Backlog> {
+        self.backlog.as_mut().filter(|_| !request.is_interactive)
     }
 
     /// Enters the second that the world has just begun. The one before must have run to its end.
@@ -123,7 +134,9 @@ impl Lane {
         }
         self.update_instances(world);
         let starts = self.backlog.as_mut().map(|backlog| backlog.begin_second(self.limiters.len()));
-        self.retries.merge_next_second(starts.as_ref().unwrap_or(&world.arrivals), &mut self.due);
+        let with_starts = starts.map(|starts| [&starts[..], &world.arrivals].concat());
+        let arrivals = with_starts.as_ref().unwrap_or(&world.arrivals);
+        self.retries.merge_next_second(arrivals, &mut self.due);
         self.handled = 0;
     }
 
@@ -140,7 +153,7 @@ impl Lane {
                 break;
             } else if now == answer {
                 let next = self.receive();
-                if self.resends {
+                if self.resends || self.mode == Mode::SdkRetries {
                     due = self.next_due();
                 }
                 let Some(request) = next else { continue };

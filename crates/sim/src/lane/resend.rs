@@ -1,5 +1,7 @@
 //! A refused call under the HTTP clients' own rule.
 
+use std::time::Duration;
+
 use quotapace_core::{Feedback, Time};
 use quotapace_http::{Attempts, Ending, Next, Patience};
 
@@ -25,14 +27,19 @@ impl Lane {
         let patience = || Patience::of(&self.limiters[request.client()], now);
         let mut attempts = ATTEMPTS.after(request.retries_made.into());
         let Next::Resend(wait) = attempts.next(Ending::Answered(status, feedback), patience) else {
-            self.tally.gave_up += 1;
-            self.backlog.as_mut()?.lose(now, request);
+            self.give_up(now, request);
             return None;
         };
         let request = request.again();
         if wait.is_zero() {
             return Some(request);
         }
+        self.schedule(now, wait, request);
+        None
+    }
+
+    /// Has `request` come due after `wait`, which may end within the current second.
+    pub(super) fn schedule(&mut self, now: Time, wait: Duration, request: Request) {
         let nanos = (now + wait).nanos_since(self.second_start);
         let due = Due { offset_nanos: (nanos % NANOS_PER_SEC) as u32, request };
         match nanos / NANOS_PER_SEC {
@@ -43,6 +50,5 @@ impl Lane {
             }
             secs => self.retries.add_at(secs as usize, due),
         }
-        None
     }
 }

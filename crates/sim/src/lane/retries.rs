@@ -11,7 +11,7 @@ use crate::request::{Due, NANOS_PER_SEC, Request};
 pub(super) struct Retries {
     /// The first list is for the second after the current one.
     seconds: VecDeque<Vec<Due>>,
-    jitter: ChaCha8Rng,
+    pub jitter: ChaCha8Rng,
 }
 
 impl Retries {

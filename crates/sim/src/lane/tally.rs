@@ -1,3 +1,5 @@
+use quotapace_core::Time;
+
 use super::waits::Waits;
 use crate::api::Status;
 use crate::request::Request;
@@ -19,6 +21,24 @@ pub(crate) struct Tally {
     pub dropped: u64,
     /// One for each attempt that was sent.
     pub waits: Waits,
+    /// The part of all this that is interactive calls', where there are any.
+    pub interactive: Option<Interactive>,
+}
+
+#[derive(Default)]
+pub(crate) struct Interactive {
+    pub accepted_units: u64,
+    /// Rejected, or given up.
+    pub lost: u64,
+    /// For each call, from when it arose until the API accepted it. A lost one's has no end.
+    waits: Waits,
+}
+
+impl Interactive {
+    /// `None` if more than one in twenty were lost.
+    pub fn p95_secs(&self) -> Option<f64> {
+        (self.lost * 20 <= self.waits.count()).then(|| self.waits.p95_secs())
+    }
 }
 
 impl Tally {
@@ -34,6 +54,7 @@ impl Tally {
             gave_up: 0,
             dropped: 0,
             waits: Waits::default(),
+            interactive: scenario.interactive_demand().map(|_| Interactive::default()),
         }
     }
 
@@ -49,10 +70,28 @@ impl Tally {
         self.work[request.client()] += self.least_work.max(request.cost.into());
     }
 
+    /// Follows that count, in a lane.
+    #[inline(always)]
+    pub fn note_acceptance(&mut self, now: Time, request: Request) {
+        if let Some(interactive) = self.interactive.as_mut().filter(|_| request.is_interactive) {
+            interactive.accepted_units += u64::from(request.cost);
+            interactive.waits.record(request.waited_nanos(now));
+        }
+    }
+
     #[inline(always)]
     pub fn count_throttle(&mut self, status: Status) {
         self.throttled += 1;
         self.strays += u64::from(status == Status::Stray);
+    }
+
+    /// Follows a count of `request` as rejected or given up.
+    #[inline(always)]
+    pub fn note_loss(&mut self, request: Request) {
+        if let Some(interactive) = self.interactive.as_mut().filter(|_| request.is_interactive) {
+            interactive.lost += 1;
+            interactive.waits.record(u64::MAX);
+        }
     }
 
     /// Requests that will never be accepted.

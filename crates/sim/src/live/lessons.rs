@@ -13,7 +13,7 @@ pub struct Lesson {
     pub(super) title: &'static str,
     /// The Learner's own reason, as its log and its status give it.
     why: &'static str,
-    pub(super) is_measure: bool,
+    pub(super) rule: Rule,
 }
 
 impl Lesson {
@@ -28,7 +28,7 @@ impl Lesson {
             Rule::Steered if after.max(before) > SHARP_TURN * after.min(before) => "Steered",
             _ => return None,
         };
-        Some(Self { title, why: reaction.why?, is_measure: reaction.rule == Rule::Measured })
+        Some(Self { title, why: reaction.why?, rule: reaction.rule })
     }
 
     pub(super) fn explain(self, before: f64, after: f64) -> String {
@@ -37,7 +37,7 @@ impl Lesson {
             (before, after) if before == after => format!("The rate is {after}"),
             (before, after) => format!("The rate went from {before} to {after}"),
         };
-        format!("{}{rest}. {change} units a minute.", first.to_uppercase())
+        format!("{}{rest}. {change} units a minute.", first.to_ascii_uppercase())
     }
 }
 

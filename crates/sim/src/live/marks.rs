@@ -85,7 +85,12 @@ impl MarkKind {
     pub fn shape(&self) -> MarkShape {
         match *self {
             Self::Cut { before, .. } => MarkShape::Down(before),
-            Self::Learned { before, after, .. } if after <= before => MarkShape::Down(before),
+            // A test goes up, even while a tighter limit keeps the rate where it is.
+            Self::Learned { lesson, before, after, .. }
+                if after <= before && lesson.rule != Rule::Probed =>
+            {
+                MarkShape::Down(before)
+            }
             Self::ReachedMax { rate } | Self::Learned { after: rate, .. } => MarkShape::Up(rate),
             Self::Pause { until, .. } => MarkShape::Pause(until),
             Self::Story(_) => MarkShape::Story,
@@ -113,7 +118,7 @@ impl Mark {
         match &self.kind {
             MarkKind::Cut { before, after, at_minimum: true, .. }
             | MarkKind::Learned {
-                lesson: Lesson { is_measure: true, .. },
+                lesson: Lesson { rule: Rule::Measured, .. },
                 before,
                 after,
                 at_minimum: true,

@@ -1,19 +1,22 @@
 //! One mode, watched as it happens and open to interference. It runs on after its story ends.
 
+mod beliefs;
 mod lessons;
 mod marks;
 
 use std::collections::VecDeque;
 
-use quotapace_core::Time;
+use quotapace_core::{ControllerKind, Time};
 
+pub use beliefs::Belief;
 pub use lessons::Lesson;
 pub use marks::{Mark, MarkKind, MarkShape};
 
+use crate::api::Fill;
 use crate::lane::Lane;
 use crate::scenario::{Change, Conditions, Event};
 use crate::world::World;
-use crate::{Entrant, Scenario};
+use crate::{Entrant, Mode, Scenario};
 use marks::Marks;
 
 /// How many seconds of history and marks are kept.
@@ -25,6 +28,8 @@ const MINUTE: usize = 60;
 /// The live run.
 pub struct Live {
     entrant: Entrant,
+    mean_cost: f64,
+    units: &'static str,
     world: World,
     lane: Lane,
     marks: Marks,
@@ -49,8 +54,19 @@ pub struct Moment {
     pub used: f64,
     /// The throttles during this second.
     pub throttles: u64,
+    /// Each of the API's limits, at its fullest during this second.
+    pub peaks: Vec<Fill>,
+    /// What the Learners believe; empty in other modes.
+    pub beliefs: Vec<Belief>,
     accepted_total: u64,
     throttled_total: u64,
+}
+
+impl Moment {
+    /// What the Learners take the true limit with this index for.
+    pub fn belief_about(&self, limit: usize) -> Option<&Belief> {
+        self.beliefs.iter().find(|belief| belief.about.is_some_and(|(index, _)| index == limit))
+    }
 }
 
 /// The run's headline figures.
@@ -75,6 +91,8 @@ pub struct Figures {
 pub struct InstanceState {
     /// Requests in its queue.
     pub queued: u32,
+    /// Its calls that have been sent and not answered.
+    pub in_flight: u32,
     /// How full its bucket is, from 0 to 1.
     pub bucket_level: f64,
     /// Its rate, in units per minute; `None` where nothing limits.
@@ -88,6 +106,8 @@ impl Live {
     pub fn new(scenario: &Scenario, entrant: Entrant) -> Self {
         let mut live = Self {
             entrant,
+            mean_cost: scenario.mean_cost(),
+            units: scenario.units(),
             world: World::new(scenario),
             lane: Lane::new(scenario, &entrant),
             marks: Marks::default(),
@@ -199,15 +219,31 @@ impl Live {
         let limits = self.lane.rate().is_some();
         self.lane.limiters[self.lane.rivals..].iter().map(move |limiter| InstanceState {
             queued: limiter.queue_len(),
+            in_flight: limiter.in_flight(),
             bucket_level: (limiter.tokens(self.now) / limiter.capacity()).max(0.0),
             rate: limits.then(|| limiter.rate()),
             pause_left: limiter.paused_until(self.now).map(|end| end.secs_since(self.now)),
         })
     }
 
-    /// The units that the API counts now, and what it allows.
-    pub fn quota_meter(&self) -> (f64, f64) {
-        (self.lane.api.peek_used(self.now), self.lane.api.capacity())
+    /// Each of the API's limits now, the quota first.
+    pub fn fills(&self) -> Vec<Fill> {
+        self.lane.api.fills(self.now)
+    }
+
+    /// What the quota counts, for people.
+    pub fn units(&self) -> &'static str {
+        self.units
+    }
+
+    /// Whether its limiters are Learners that are switched on, and so have beliefs.
+    pub fn learns(&self) -> bool {
+        self.entrant.mode == Mode::Adaptive(ControllerKind::Learner) && self.entrant.options.enabled
+    }
+
+    /// Whether it had a backlog, and none of that is left.
+    pub fn is_done(&self) -> bool {
+        self.lane.done_at().is_some()
     }
 
     fn begin_second(&mut self) {
@@ -223,7 +259,10 @@ impl Live {
     }
 
     fn record_moment(&mut self, second: u32) {
+        let peaks = self.lane.api.take_peaks(self.now);
         let (tally, conditions) = (&self.lane.tally, &self.world.conditions);
+        let learners = if self.learns() { &self.lane.limiters[..] } else { &[] };
+        let mean_cost = self.mean_cost * conditions.cost_factor;
         let minute_ago = self.history.len().checked_sub(MINUTE).map(|index| &self.history[index]);
         let (rivals, instances) = self.lane.limiters.split_at(self.lane.rivals);
         let rates = instances.iter().chain(rivals).map(|limiter| limiter.rate());
@@ -234,6 +273,8 @@ impl Live {
             limit: conditions.accepting(),
             used: (tally.accepted_units - minute_ago.map_or(0, |then| then.accepted_total)) as f64,
             throttles: tally.throttled - self.history.back().map_or(0, |last| last.throttled_total),
+            beliefs: beliefs::gather(learners, self.now, &peaks, mean_cost),
+            peaks,
             accepted_total: tally.accepted_units,
             throttled_total: tally.throttled,
         };

@@ -3,6 +3,9 @@
 mod recovery;
 mod runner;
 
+use quotapace_core::{Limits, Time};
+
+use crate::api::Fill;
 use crate::scenario::Timeline;
 use crate::world::World;
 use crate::{Entrant, Results, Scenario};
@@ -16,6 +19,8 @@ pub struct Race {
     world: World,
     length: u32,
     backlog: Option<u64>,
+    units: &'static str,
+    limits: Vec<Fill>,
     sample_every: u32,
     runners: Vec<Runner>,
 }
@@ -37,9 +42,21 @@ pub struct Sample {
     pub throttled: u64,
     /// Requests that will never be accepted.
     pub lost: u64,
+    /// The interactive calls' part of the accepted units.
+    pub interactive_units: u64,
+    /// Their part of the lost requests.
+    pub interactive_lost: u64,
+    /// How full each of the race's [limits](Race::limits) has been since the sample before, at
+    /// most, in percent.
+    pub fills: [u8; 1 + Limits::MAX],
 }
 
 impl Sample {
+    /// The accepted units without the interactive calls', which are no part of a backlog.
+    pub fn normal_units(&self) -> u64 {
+        self.accepted_units - self.interactive_units
+    }
+
     /// Those of a lane's `samples` that were taken by the second `secs`.
     pub fn until(samples: &[Self], secs: f64) -> &[Self] {
         &samples[..samples.partition_point(|sample| f64::from(sample.second) <= secs)]
@@ -54,7 +71,11 @@ impl Race {
         let length = scenario.length();
         let backlog = scenario.backlog;
         let sample_every = if backlog.is_some() { 1 } else { length.div_ceil(MAX_SAMPLES) };
-        Self { world, length, backlog, sample_every, runners }
+        let mut limits = scenario.start_api().fills(Time::ZERO);
+        if limits.len() == 1 {
+            limits.clear();
+        }
+        Self { world, length, backlog, units: scenario.units(), limits, sample_every, runners }
     }
 
     /// The results of a whole race, in the order of `entrants`.
@@ -90,7 +111,9 @@ impl Race {
             }
         }
         if second.is_multiple_of(self.sample_every) || second == self.length {
-            self.runners.iter_mut().for_each(|runner| runner.take_sample(&self.world));
+            for runner in &mut self.runners {
+                runner.take_sample(&self.world, !self.limits.is_empty());
+            }
         }
     }
 
@@ -101,7 +124,7 @@ impl Race {
 
     /// The part of the race that has been run.
     pub fn progress(&self) -> f64 {
-        let slowest = self.runners.iter().map(|runner| runner.lane.tally.accepted_units).min();
+        let slowest = self.runners.iter().map(|runner| runner.counts().normal_units()).min();
         let of_work = slowest.zip(self.backlog).map_or(0.0, |(done, all)| done as f64 / all as f64);
         of_work.max(f64::from(self.world.seconds) / f64::from(self.length))
     }
@@ -109,6 +132,16 @@ impl Race {
     /// Its length in seconds. With a backlog that is an upper bound until it is finished.
     pub fn length(&self) -> u32 {
         self.length
+    }
+
+    /// The API's limits at the start, where it has several.
+    pub fn limits(&self) -> &[Fill] {
+        &self.limits
+    }
+
+    /// What its quota counts, for people.
+    pub fn units(&self) -> &'static str {
+        self.units
     }
 
     /// What happens in it.

@@ -23,6 +23,7 @@ pub use preset::Preset;
 pub use story::Story;
 pub use timeline::{Conditions, Timeline};
 
+use crate::Mode;
 use crate::api::{Api, ApiLimit, ApiModel, Latencies};
 use crate::figures::grouped;
 use crate::trace::Trace;
@@ -74,6 +75,8 @@ pub struct Scenario {
     pub quota: f64,
     /// What each instance wants to send.
     pub demand: f64,
+    /// What each instance sends besides, for people who wait. A limiter lets it go first.
+    pub interactive: Option<f64>,
     /// The first instance's fraction of the total demand, where demand is uneven.
     pub hot: Option<f64>,
     /// Recorded requests, replayed in place of the random demand. A link does not carry them.
@@ -116,6 +119,7 @@ impl Default for Scenario {
             rivals: 0,
             quota: 3000.0,
             demand: 2000.0,
+            interactive: None,
             hot: None,
             trace: None,
             backlog: None,
@@ -148,6 +152,28 @@ impl Scenario {
             }
             (None, None) => story,
         })
+    }
+
+    /// What the quota counts, for people.
+    pub fn units(&self) -> &'static str {
+        let costs_change = self.events.iter().any(|event| matches!(event.change, Change::Costs(_)));
+        match self.preset.counts_tokens() {
+            true => "tokens",
+            false if self.mean_cost() == 1.0 && !costs_change => "requests",
+            false => "units",
+        }
+    }
+
+    /// The interactive demand, which a trace leaves no room for.
+    pub fn interactive_demand(&self) -> Option<f64> {
+        self.interactive.filter(|_| self.trace.is_none())
+    }
+
+    /// The modes that race in it. An SDK's retries are worth a lane where they are the provider's
+    /// own, and for a backlog, whose workers never give up in the lane with no limiter.
+    pub fn modes(&self) -> impl Iterator<Item = Mode> {
+        let has_sdk_lane = self.preset.counts_tokens() || self.backlog.is_some();
+        Mode::all().filter(move |&mode| mode != Mode::SdkRetries || has_sdk_lane)
     }
 
     /// The count that the instances go by, where it is fixed in their settings.
@@ -199,11 +225,17 @@ impl Scenario {
     /// The most new requests a second that the scenario asks for.
     pub fn peak_requests_per_sec(&self) -> f64 {
         let timeline = Timeline::of(self);
-        match (&self.trace, self.backlog) {
+        let usual = match (&self.trace, self.backlog) {
             (Some(trace), _) => trace.peak_requests_per_sec() * timeline.peak_demand_factor(),
             (None, Some(_)) => self.peak_rate() / 60.0 / self.costs.mean(),
             (None, None) => timeline.peak_demand() / 60.0 / self.costs.mean(),
-        }
+        };
+        usual + self.peak_interactive_per_sec()
+    }
+
+    fn peak_interactive_per_sec(&self) -> f64 {
+        let of_all = |rate| rate * Timeline::of(self).peak_clients() / 60.0 / self.costs.mean();
+        self.interactive_demand().map_or(0.0, of_all)
     }
 
     /// The mean cost of a request.
@@ -217,7 +249,10 @@ impl Scenario {
         let at_peak = self.peak_requests_per_sec() * f64::from(self.length());
         at_peak.min(match (&self.trace, self.backlog) {
             (Some(trace), _) => trace.requests() as f64 * Timeline::of(self).peak_demand_factor(),
-            (None, Some(units)) => units as f64 / self.costs.mean(),
+            (None, Some(units)) => {
+                let interactive = self.peak_interactive_per_sec() * f64::from(self.length());
+                units as f64 / self.costs.mean() + interactive
+            }
             (None, None) => at_peak,
         })
     }
@@ -248,6 +283,9 @@ impl Scenario {
                 });
             }
             (Some(_), None) => "the trace's peak",
+            _ if 2.0 * self.peak_interactive_per_sec() > self.peak_requests_per_sec() => {
+                "interactive"
+            }
             (None, Some(_)) => "the quota for a backlog",
             (None, None) => "demand",
         };
@@ -291,17 +329,22 @@ impl Scenario {
     /// About the most requests that wait to be sent again with no limiter: those that the API has
     /// no room for, each for as long as it tells them to.
     fn most_retrying(&self) -> f64 {
-        if self.backlog.is_some() {
-            return 0.0;
-        }
         let timeline = Timeline::of(self);
         let outages = timeline.events().iter().filter(|event| event.change == Change::Outage);
         let outage_secs: f64 = outages.filter_map(|event| event.lasts).map(f64::from).sum();
         let told = self.api.penalty.max(self.api.constant_wait.unwrap_or(0));
         let windows = self.api_limits.iter().filter_map(|further| further.limit.window());
         let longest = windows.map(|window| window.as_secs_f64()).fold(self.api.window, f64::max);
-        let excess = (1.0 - self.sustainable_rate() / timeline.peak_demand()).max(0.0);
+        // A backlog has no more calls waiting than workers, but leaves the others no room.
+        let (per_sec, excess) = match self.backlog {
+            Some(_) => (self.peak_interactive_per_sec(), 1.0),
+            None => {
+                let interactive = self.peak_interactive_per_sec() * 60.0 * self.costs.mean();
+                let served = self.sustainable_rate() / (timeline.peak_demand() + interactive);
+                (self.peak_requests_per_sec(), (1.0 - served).max(0.0))
+            }
+        };
         let secs = excess * RETRIES * longest.max(told.into()) + outage_secs;
-        (self.peak_requests_per_sec() * secs.min(self.length().into())).min(self.requests())
+        (per_sec * secs.min(self.length().into())).min(self.requests())
     }
 }

@@ -309,6 +309,15 @@ pub static PARAMS: &[Param] = &[
         set: |s, t| optional(t, |t| whole_in(t, 1..=MAX_WORKERS)).map(|n| s.workers = n),
     },
     Param {
+        name: "interactive",
+        key: "interactive",
+        label: "Interactive demand",
+        help: "What each instance sends besides, for people who wait. A limiter lets it go first.",
+        input: Input::Text("units/min"),
+        get: |s| shown(s.interactive),
+        set: |s, t| optional(t, |t| number_in(t, 1.0..=MAX_RATE)).map(|rate| s.interactive = rate),
+    },
+    Param {
         name: "resend",
         key: "resend",
         label: "Built-in retries",

@@ -40,10 +40,10 @@ impl Preset {
     /// Each preset's key in links and on the command line, with its title.
     pub const CHOICES: &[(Self, &str, &str)] = &[
         (Self::Generic, "generic", "A made-up API"),
-        (Self::SharePoint, "sharepoint", "SharePoint"),
-        (Self::GitHub, "github", "GitHub"),
         (Self::OpenAi, "openai", "OpenAI"),
         (Self::Anthropic, "anthropic", "Anthropic"),
+        (Self::SharePoint, "sharepoint", "SharePoint"),
+        (Self::GitHub, "github", "GitHub"),
         (Self::Shopify, "shopify", "Shopify"),
         (Self::Stripe, "stripe", "Stripe"),
         (Self::Discord, "discord", "Discord"),

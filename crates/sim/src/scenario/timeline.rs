@@ -157,6 +157,11 @@ impl Timeline {
         self.changes().chain([0]).map(|second| self.at(second).total_demand()).fold(0.0, f64::max)
     }
 
+    pub(super) fn peak_clients(&self) -> f64 {
+        let clients = self.changes().chain([0]).map(|second| self.at(second).clients());
+        clients.max().unwrap_or(0).into()
+    }
+
     pub(super) fn peak_quota(&self) -> f64 {
         self.changes().chain([0]).map(|second| self.at(second).limit).fold(0.0, f64::max)
     }

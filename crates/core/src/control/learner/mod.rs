@@ -254,7 +254,7 @@ impl Learner {
         self.show(limiter);
         if has_begun_test {
             Rule::Probed
-        } else if rate.as_per_second() < self.hidden.rate(&self.traffic) {
+        } else if rate < Rate::per_second(self.hidden.rate(&self.traffic)) {
             Rule::Steered
         } else if rate < shown {
             limiter.explain("calls cost less, so as many calls come to fewer units");

@@ -1,6 +1,5 @@
 //! A response as `curl -i` prints it.
 
-use anyhow::{Context, anyhow, bail};
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use quotapace_core::options::text::quoted;
 
@@ -14,19 +13,19 @@ pub struct Transcript<'a> {
 }
 
 /// The last response in `text`: curl prints interim answers, a proxy's and redirects before it.
-pub fn parse(text: &str) -> anyhow::Result<Transcript<'_>> {
-    let mut response = parse_first(text.trim_start())?;
+pub fn parse(text: &str) -> Result<Transcript<'_>, String> {
+    let mut response = parse_first(text.trim_start_matches('\u{feff}').trim_start())?;
     while status(first_line(response.body.trim_start()).0).is_some() {
         response = parse_first(response.body.trim_start())?;
     }
     Ok(response)
 }
 
-fn parse_first(text: &str) -> anyhow::Result<Transcript<'_>> {
+fn parse_first(text: &str) -> Result<Transcript<'_>, String> {
     let (line, mut rest) = first_line(text);
     let status = status(line).ok_or_else(|| {
         let found = if line.is_empty() { "nothing".into() } else { quoted(line) };
-        anyhow!("expected a status line such as \"HTTP/1.1 429\", as curl -i prints it, but found {found}")
+        format!("expected a status line such as \"HTTP/1.1 429\", as curl -i prints it, but found {found}")
     })?;
     let mut headers = HeaderMap::new();
     loop {
@@ -36,9 +35,9 @@ fn parse_first(text: &str) -> anyhow::Result<Transcript<'_>> {
             return Ok(Transcript { status, headers, body: rest });
         }
         if headers.len() == MAX_HEADERS {
-            bail!("the response has more than {MAX_HEADERS} headers");
+            return Err(format!("the response has more than {MAX_HEADERS} headers"));
         }
-        let (name, value) = header(line).with_context(|| {
+        let (name, value) = header(line).ok_or_else(|| {
             format!("{} is not a header; an empty line must come before the body", quoted(line))
         })?;
         headers.append(name, value);
