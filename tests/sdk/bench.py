@@ -1,11 +1,13 @@
 """What the Python and JavaScript wrappers add to a loopback request, with default options.
 
 The server is nginx, which answers as fast as any. Blocks of calls through a plain and a paced
-client take turns, and the figure is the median of their ratios. "noise" is a second plain client.
+client take turns, and the figure is the median of their ratios. They are short, so that few meet
+other work on the machine. "noise" is a second plain client.
 """
 
 import asyncio
 import contextlib
+import itertools
 import json
 import socket
 import statistics
@@ -19,7 +21,7 @@ import httpx2
 import quotapace
 import requests
 
-ROUNDS, BLOCK = 150, 20
+ROUNDS, BLOCK = 900, 2
 CHAT = json.dumps({"model": "m", "messages": [{"role": "user", "content": "word " * 200}]})
 # Each is a name, a method, a path and a body.
 SHAPES = [
@@ -94,9 +96,9 @@ def in_a_session(library, limiter, method, url, body):
 
 def compare(name, blocks):
     times = [[] for _ in blocks]
-    for turn in range(ROUNDS * len(blocks)):
-        # Each goes first as often as the others.
-        index = (turn + turn // len(blocks)) % len(blocks)
+    # Each follows each other as often, since a call leaves garbage and cold caches to the next.
+    orders = itertools.cycle(itertools.permutations(range(len(blocks))))
+    for index in itertools.chain(*itertools.islice(orders, ROUNDS)):
         began = time.perf_counter()
         blocks[index]()
         times[index].append((time.perf_counter() - began) / BLOCK * 1e6)
