@@ -121,7 +121,13 @@ async function liveDay() {
   });
   await page.goto(`${site.url}#sim?n=16&mode=cubic`);
   await page.waitForSelector("#speeds input");
-  await page.evaluate(() => document.querySelector("#speeds label:last-child input").click());
+  await page.evaluate(() => {
+    document.querySelector("#speeds label:last-child input").click();
+    // It begins once it is in view, and is seldom drawn once it is out of it.
+    document.querySelector("#live").scrollIntoView({ behavior: "instant" });
+    window.runFrames(5);
+    scrollTo({ top: 0, behavior: "instant" });
+  });
   for (const hours of [1, 24]) {
     await page.evaluate((hours) => {
       const clock = () => document.querySelector("#live-clock").textContent.split(":");
