@@ -6,7 +6,8 @@ use quotapace_sim::scenario::Preset;
 use super::Export;
 
 /// How both packages come to be, since no registry has them.
-pub(super) const BUILD_PACKAGES: &str = "In a checkout of Quotapace, run ./dev package, and then:";
+pub(super) const BUILD_PACKAGES: &str =
+    "Run ./dev package in a checkout of Quotapace. In a project beside it:";
 
 /// A provider's own SDK, which is what its users call it with.
 pub(super) struct Sdk {

@@ -13,7 +13,7 @@ pub(super) fn export(export: &Export) -> String {
     let import = sdk.map(|sdk| format!("import {} from \"{}\";\n", sdk.class, sdk.npm_package));
     format!(
         "// {BUILD_PACKAGES}\n\
-         //   npm install ./target/packages/quotapace-*.tgz{}\n\
+         //   npm install ../quotapace/target/packages/quotapace-*.tgz{}\n\
          // Save this as a module, such as call.mjs.\n\
          // {}\n\
          {}import {{ Limiter }} from \"quotapace\";\n\n\

@@ -15,7 +15,7 @@ use quotapace_core::options::{FIELDS, Field, Value};
 use quotapace_core::{ControllerKind, Counts, Options};
 use quotapace_sim::figures::number;
 
-use crate::{Setup, Standings};
+use crate::{Key, Setup, Standings};
 
 const ALWAYS_EXPORTED: [&str; 5] = [
     "InstanceCount",
@@ -160,7 +160,10 @@ impl Export<'_> {
     fn entries_in_code(&self) -> Vec<(&'static Field, Value)> {
         let mut entries = self.entries();
         entries.retain(|(field, value)| {
-            !ALWAYS_EXPORTED.contains(&field.key) || *value != field.get(&Options::default())
+            let is_default = *value == field.get(&Options::default());
+            let is_used = Key::Option(field).matters_to(self.options.controller);
+            !(ALWAYS_EXPORTED.contains(&field.key) && is_default)
+                && (is_used || self.setup.has_set(field.key))
         });
         entries
     }

@@ -12,7 +12,7 @@ pub(super) fn export(export: &Export) -> String {
     };
     format!(
         "# {BUILD_PACKAGES}\n\
-         #   pip install target/packages/quotapace-*.whl {library}\n\
+         #   pip install ../quotapace/target/packages/quotapace-*.whl {library}\n\
          # {}\n\
          import os\n\n\
          import {library}\n\
