@@ -4,7 +4,7 @@
 //! ```
 //! use quotapace_planner::{Standings, link};
 //!
-//! let setup = link::read("#sim?story=cut")?.setup;
+//! let setup = link::read("#sim?story=neighbor")?.setup;
 //! let standings = Standings::run(&setup.scenario, &setup.entrants());
 //! assert!(standings.verdict().headline.starts_with("Learner wins"));
 //! # Ok::<(), quotapace_core::OptionError>(())

@@ -96,11 +96,6 @@ impl History {
         self.blur * age
     }
 
-    /// Each time at which a run began, from the latest back, with what was sent since.
-    pub fn starts(&self, unit: usize) -> impl Iterator<Item = (f64, f64)> {
-        self.runs.iter().rev().map(move |run| (run.first, self.total[unit] - run.before[unit]))
-    }
-
     fn before_run(&self, index: usize) -> Amounts {
         self.runs.get(index).map_or(self.total, |run| run.before)
     }

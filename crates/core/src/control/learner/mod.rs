@@ -42,6 +42,8 @@ const MINUTE: f64 = 60.0;
 const HANDFUL: f64 = 8.0;
 /// Two amounts that differ by less than this part are taken for the same.
 const SAME: f64 = 0.07;
+/// Calls that are sent within this many seconds of each other may reach the API in either order.
+const REORDER: f64 = 0.05;
 /// A wait of more seconds than this says nothing of a rate.
 const LONG_WAIT: f64 = 300.0;
 
@@ -145,9 +147,11 @@ impl Controller for Learner {
         let factor = old.instance_count / self.traffic.bounds.instance_count;
         self.traffic.history.rescale(factor);
         let share = self.traffic.bounds.share_of_equal();
-        if self.refused_share > 0.0 && share > self.refused_share * (1.0 + SAME) {
+        if self.refused_share > 0.0
+            && share > self.refused_share * (1.0 + SAME)
+            && self.hidden.test_now()
+        {
             self.refused_share = 0.0;
-            self.hidden.test_now();
         }
         if let Some(rate) = self.fleet_rate.take() {
             self.hidden.adopt(rate.as_per_second() * share_factor / factor, &self.traffic);

@@ -2,16 +2,16 @@
 
 use super::super::history::GRAIN;
 use super::super::lesson::taught;
-use super::super::{HANDFUL, LONG_WAIT, MINUTE, REQUESTS, SAME, TICK, UNITS};
+use super::super::{Amounts, HANDFUL, TICK};
+use super::block::Block;
 use super::guess::Guess;
-use super::model::{Evidence, Model, NOISE};
+use super::model::Model;
 use super::pacer::Pacer;
 use super::panel::Verdict;
-use super::schedule::{HASTE, Outcome, Schedule};
-use crate::Counting;
+use super::schedule::{Outcome, Schedule};
 
 /// The unit that was not to blame may go this far past what it has been seen to allow.
-const SPARE: f64 = 0.25;
+const SPARE: f64 = 0.4;
 
 #[derive(Clone, Copy)]
 pub(super) struct Belief {
@@ -19,29 +19,19 @@ pub(super) struct Belief {
     /// The unit that the limit is taken to count, and how.
     pub blamed: usize,
     pub model: Option<Model>,
-    /// What a call usually cost at the time.
-    pub cost: f64,
+    /// Whether the other unit would explain the blocks too.
+    is_doubtful: bool,
     schedule: Schedule,
 }
 
-taught!(Belief { pacers, blamed, model, cost, schedule });
-
-/// The circumstances of a block.
-#[derive(Clone, Copy)]
-pub(super) struct Setting {
-    /// Whether calls were being held back, so that the pace may have brought the block about.
-    pub is_provoked: bool,
-    /// Whether the block before it named a wait of over a tick.
-    pub follows_long_wait: bool,
-    pub instances: f64,
-}
+taught!(Belief { pacers, blamed, model, is_doubtful, schedule });
 
 impl Belief {
-    /// Knows nothing, and starts at `pace` of `unit` with a tick of it saved up.
+    /// Knows nothing, and starts at `pace` of `unit` with half a tick of it saved up.
     pub fn start(unit: usize, pace: f64) -> Self {
-        let mut pacers = [Pacer::new(Guess::OPEN, TICK - GRAIN); 2];
+        let mut pacers = [Pacer::new(Guess::OPEN, TICK / 2.0 - GRAIN); 2];
         pacers[unit].guess = Guess::new(0.0, pace, 0.0);
-        Self { pacers, blamed: UNITS, model: None, cost: 1.0, schedule: Schedule::START }
+        Self { pacers, blamed: unit, model: None, is_doubtful: false, schedule: Schedule::START }
     }
 
     pub fn guess(&self) -> &Guess {
@@ -58,75 +48,60 @@ impl Belief {
         self.pacers.iter().any(|pacer| pacer.guess.is_on_test())
     }
 
-    /// The belief after a block. `None` if the same pace had long been passing, so that the block
-    /// says nothing against it.
+    /// Whether a refusal now would contradict a measure.
+    pub fn is_settled(&self) -> bool {
+        self.model.is_some() && !self.is_on_test()
+    }
+
+    /// Where either unit may be to blame, it blames the one that lets clearly more calls of the
+    /// `usual` cost go. Too high a pace is soon corrected by a block, and too low a one is not.
+    pub fn hope(&mut self, usual: Amounts) {
+        let (blamed, other) = (self.blamed, 1 - self.blamed);
+        let calls = |unit: usize| self.pacers[unit].guess.level / usual[unit];
+        if self.is_doubtful && calls(other) > calls(blamed) * (1.0 + SPARE) {
+            let mut pacer = self.pacers[blamed];
+            pacer.guess.rescale(self.pacers[other].guess.level / pacer.guess.level);
+            (self.pacers[other], self.pacers[blamed]) = (pacer, Pacer::new(Guess::OPEN, TICK));
+            (self.blamed, self.is_doubtful) = (other, false);
+        }
+    }
+
+    /// The belief after `block`, in which a call counted for `call`. Calls go on at `resumes`.
     pub fn revised(
         &self,
-        verdict: &Verdict,
-        evidence: &[Evidence; 2],
-        setting: Setting,
-    ) -> Option<Self> {
-        let Verdict { model, rates } = *verdict;
-        let blamed = self.blame(verdict);
-        let (old, seen) = (self.pacers[blamed].guess, &evidence[blamed]);
-        let is_surprise = self.model.is_some() && !self.is_on_test();
-        // One long wait may be a stray or a passing drop. The next must have had time to recur.
-        let recurs_in = if setting.follows_long_wait { HANDFUL * seen.block.told } else { 0.0 };
-        let trial = model.window.min(MINUTE).max(recurs_in).min(LONG_WAIT);
-        let has_lasted = seen.block.began - seen.last_resumed > trial
-            && rates[blamed] > old.allowed * (1.0 - 2.0 * NOISE);
-        if is_surprise && has_lasted && seen.block.told > TICK {
-            return None;
-        }
-        let level = rates[blamed].min(old.allowed);
-        let (is_first, call_secs) = (self.model.is_none(), seen.call / level);
-        // A wait is the price of a test only if a test brought it, or it is always the same.
-        let is_price = setting.is_provoked && !is_first && (!is_surprise || seen.block.is_stock);
+        block: &Block,
+        verdict: Verdict,
+        call: Amounts,
+        resumes: f64,
+        instances: f64,
+    ) -> Self {
+        let Verdict { blamed, is_doubtful, model, .. } = verdict;
+        let (old, is_first, is_surprise) = (self.guess(), self.model.is_none(), self.is_settled());
+        let [was, allowed] =
+            [old.level, old.allowed].map(|rate| rate * call[blamed] / call[self.blamed]);
+        let level = if self.is_on_test() { verdict.rate } else { verdict.rate.min(allowed) };
         let outcome = Outcome {
-            is_first,
+            verdict,
             is_surprise,
-            is_confirmed: (level / old.level - 1.0).abs() < SAME,
-            is_provoked: setting.is_provoked,
-            is_told: !seen.block.is_vague() && lost_secs(model, level, seen) <= TICK,
-            refusals: seen.block.refusals,
-            lost: if is_price { lost_secs(model, level, seen) } else { 0.0 },
-            call_secs,
-            window: model.window,
-            instances: setting.instances,
+            is_sketchy: is_first && block.lasted() <= TICK,
+            is_new_wait: !block.is_vague(),
+            change: level / was,
+            call_secs: call[blamed] / level,
+            refusals: if is_first { 0.0 } else { block.refusals },
+            resumes,
+            instances,
         };
         let schedule = self.schedule.next(&outcome);
-        let (margin, hold) = (schedule.margin(&outcome), schedule.hold(&outcome));
-        let mut guess = Guess::new(level, level * (1.0 - margin), seen.resumes + hold);
-        guess.ramp = hold.min(2.0 * MINUTE) / HASTE;
+        let hold = schedule.hold(&outcome);
+        let mut guess =
+            Guess::new(level, level * (1.0 - schedule.margin(&outcome)), resumes + hold);
+        guess.plan_test(hold, &verdict);
 
         let (other, mut pacers) = (1 - blamed, self.pacers);
-        let passed = rates[other].max(pacers[other].guess.level * (level / old.level).min(1.0));
-        let spared = Guess::new(passed, passed * (1.0 + SPARE), seen.resumes);
+        let passed = level * call[other] / call[blamed];
+        let spared = Guess::new(passed, passed * (1.0 + SPARE), resumes);
         pacers[blamed] = Pacer::new(guess, model.window / 2.0);
-        pacers[other] = Pacer::new(spared, (model.window / 2.0).max(HANDFUL * call_secs));
-        Some(Self { pacers, blamed, model: Some(model), cost: evidence[UNITS].call, schedule })
+        pacers[other] = Pacer::new(spared, (model.window / 2.0).max(HANDFUL * outcome.call_secs));
+        Self { pacers, blamed, model: Some(model), is_doubtful, schedule }
     }
-
-    /// The unit that was clearly fuller than the other, or else the one that was blamed before.
-    fn blame(&self, verdict: &Verdict) -> usize {
-        let noise = 2.0 / libm::sqrt(verdict.rates[REQUESTS] * verdict.model.window);
-        let fullness = |unit: usize| verdict.rates[unit] / self.pacers[unit].guess.level;
-        let other = 1 - self.blamed;
-        if fullness(other) > fullness(self.blamed) * (1.0 + SAME + noise) {
-            other
-        } else {
-            self.blamed
-        }
-    }
-}
-
-/// How much of the wait that a block named went by with room unused.
-fn lost_secs(model: Model, level: f64, seen: &Evidence) -> f64 {
-    let pause = seen.resumes - seen.block.began;
-    let unused = match model.counting {
-        Counting::Bucket => pause - seen.call / level,
-        _ if pause > model.window => pause,
-        _ => model.window * (1.0 - model.load(seen.resumes, seen) / level),
-    };
-    unused.min(seen.block.told).max(0.0)
 }

@@ -9,7 +9,7 @@ use crate::{Call, Outcome};
 const BACKOFF: f64 = 0.7;
 /// A service that is down is probed this often at least, so that it is in use again within seconds.
 /// Trouble that passes sooner than that is no outage.
-pub(super) const OUTAGE_SECS: f64 = 5.0;
+const OUTAGE_SECS: f64 = 5.0;
 /// A probe has passed once it outlives the block's slowest refusal by this factor.
 const PROBE_HOLD: f64 = 1.2;
 
@@ -24,9 +24,9 @@ pub(super) struct Block {
     pub refusals: f64,
     /// The latest wait that it named, and the time up to which its waits say that there is no room.
     pub told: f64,
-    told_until: f64,
+    pub told_until: f64,
     /// Whether waits have mostly been the same (1) or not (-1).
-    sameness: i8,
+    pub sameness: i8,
     /// Whether this one is the same again: a penalty or a stock answer, which hides the reopening.
     pub is_stock: bool,
     /// Whether the API spoke of trouble, and not of a quota.
@@ -94,14 +94,17 @@ impl Block {
         self.refusals += 1.0;
         self.slowest_refusal = self.slowest_refusal.max(refusal.now - refusal.sent);
         self.refused = self.refused.max(refusal.sent);
-        // Waits are rounded up to whole ticks.
-        let stays_closed = if told > TICK { told - TICK / 2.0 } else { 0.0 };
-        self.told_until = self.told_until.max(refusal.sent + stays_closed);
+        self.began = self.began.min(refusal.sent);
+        self.told_until = self.told_until.max(refusal.sent + told);
     }
 
-    /// The last moment at which the API had no room, as far as its waits can be believed.
-    pub fn closed(&self) -> f64 {
-        if self.is_stock { self.refused } else { self.told_until }
+    /// For how long the API has refused calls, or says that it will.
+    pub fn lasted(&self) -> f64 {
+        self.told.max(self.refused - self.began)
+    }
+
+    pub fn is_outage(&self) -> bool {
+        self.is_trouble && self.lasted() > OUTAGE_SECS
     }
 
     /// Whether its waits say nothing of when there is room again.
@@ -122,10 +125,12 @@ impl Block {
     }
 
     fn compare(&mut self, told: f64) {
+        // A penalty that another client brought on has run for a moment already.
+        let is_same = (told - self.told).abs() <= libm::floor(told / MINUTE) * 2.0 * TICK;
         if told.min(self.told) > 0.0 && told.max(self.told) > TICK {
-            self.sameness = (self.sameness + if told == self.told { 1 } else { -1 }).clamp(-1, 1);
+            self.sameness = (self.sameness + if is_same { 1 } else { -1 }).clamp(-1, 1);
         }
-        self.is_stock = told > TICK && told == self.told && self.sameness > 0;
+        self.is_stock = told > TICK && is_same && self.sameness > 0;
         self.told = told;
     }
 }

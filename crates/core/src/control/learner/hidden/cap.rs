@@ -7,7 +7,8 @@ use super::super::lesson::taught;
 use super::super::traffic::Answered;
 use super::super::{HANDFUL, SAME};
 use super::guess::Guess;
-use super::schedule;
+use super::schedule::patience;
+use crate::Call;
 
 pub(super) struct Cap {
     pub guess: Guess,
@@ -43,14 +44,15 @@ impl Cap {
         }
     }
 
+    /// Says whether it held the call that goes now.
     #[inline]
-    pub fn release(&mut self, now: f64) {
-        if let Some(from) = self.held_from.take() {
-            self.trial -= 1.0;
-            if self.trial < 0.0 {
-                self.guess.grow(now, now - from, 0.0);
-            }
+    pub fn release(&mut self, now: f64) -> bool {
+        let Some(from) = self.held_from.take() else { return false };
+        self.trial -= 1.0;
+        if self.trial < 0.0 {
+            self.guess.grow(now, now - from, 0.0);
         }
+        true
     }
 
     #[inline]
@@ -58,6 +60,18 @@ impl Cap {
         let crowd = f64::from(crowd);
         self.passed = self.passed.max(crowd);
         self.passed_over += f64::from(crowd > self.guess.level * (1.0 + SAME));
+    }
+
+    /// Whether no call has passed in company, so that one at a time may be all that is allowed.
+    pub fn may_be_one(&self, call: &Call) -> bool {
+        call.in_flight > 1 && self.passed == 1.0
+    }
+
+    /// Drops a suspicion, since something else explains the refusals.
+    pub fn clear(&mut self) {
+        if !self.is_confirmed {
+            self.guess = Guess::OPEN;
+        }
     }
 
     /// Whether it explains the block that begins with `refusal`. A success takes `latency`.
@@ -71,7 +85,7 @@ impl Cap {
             && self.passed_over < HANDFUL / 2.0
             && (level + 1.0 - crowd).abs() <= blur;
         if is_foreseen {
-            let test_at = refusal.now + schedule::patience(latency / level);
+            let test_at = refusal.now + patience(latency / level);
             *self = Self::new(Guess::new(level, level, test_at), true);
         } else if is_record {
             *self = Self::new(Guess::new(crowd - 1.0, crowd - 1.0, 0.0), false);

@@ -1,11 +1,13 @@
 //! A guess at a hidden limit, which is kept to for a while and then tested.
 
 use super::super::lesson::taught;
+use super::super::{MINUTE, SAME};
+use super::panel::Verdict;
 
 /// A test begins this far over the guess. That is soon felt, and costs few refusals.
 const FIRST_LIFT: f64 = 0.015;
 /// A test speeds up until it grows e-fold in this many seconds, so that a limit has time to answer it.
-const FASTEST_RAMP: f64 = 6.0;
+const FASTEST_RAMP: f64 = 8.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Guess {
@@ -16,20 +18,41 @@ pub(super) struct Guess {
     /// How far past its level it may be without that being a test.
     spare: f64,
     pub test_at: f64,
-    /// The seconds in which its test grows e-fold at first.
+    /// The seconds in which its test grows e-fold, at first and at the fastest.
     pub ramp: f64,
+    fastest: f64,
+    /// The part by which its test begins over its level.
+    first: f64,
     /// For how long its test has held calls back.
     tested: f64,
 }
 
-taught!(Guess { level, allowed, spare, ramp, tested; times: test_at });
+taught!(Guess { level, allowed, spare, ramp, fastest, first, tested; times: test_at });
 
 impl Guess {
     pub const OPEN: Self = Self::new(0.0, f64::INFINITY, 0.0);
 
     pub const fn new(level: f64, allowed: f64, test_at: f64) -> Self {
         let spare = 2.0 * (allowed - level).max(0.0);
-        Self { level, allowed, spare, test_at, ramp: FASTEST_RAMP, tested: 0.0 }
+        Self {
+            level,
+            allowed,
+            spare,
+            test_at,
+            ramp: FASTEST_RAMP,
+            fastest: FASTEST_RAMP,
+            first: FIRST_LIFT,
+            tested: 0.0,
+        }
+    }
+
+    /// A test that is `hold` seconds off begins with what it expects to gain. It goes slowly enough
+    /// for the window to answer it, and slower where a breach costs a fee, so that one is enough.
+    pub fn plan_test(&mut self, hold: f64, verdict: &Verdict) {
+        let Verdict { model, upside, fee, .. } = *verdict;
+        self.first = FIRST_LIFT.max(upside);
+        self.ramp = (hold.min(2.0 * MINUTE) / 2.5).min(FASTEST_RAMP + model.lag() / 4.0 + fee);
+        self.fastest = FASTEST_RAMP + SAME * fee;
     }
 
     /// Whether its evidence still stands: calls have not passed at twice what was measured.
@@ -47,8 +70,8 @@ impl Guess {
     pub fn grow(&mut self, now: f64, held: f64, step: f64) {
         if now >= self.test_at {
             self.tested += held;
-            let ramp = (self.ramp * self.ramp / self.tested).max(FASTEST_RAMP).min(self.ramp);
-            let first = (FIRST_LIFT * self.level).max(step.min(self.level / 2.0));
+            let ramp = (self.ramp * self.ramp / self.tested).max(self.fastest).min(self.ramp);
+            let first = (self.first * self.level).max(step.min(self.level / 2.0));
             let lift = (self.allowed - self.level) * (1.0 + (held / ramp).min(1.0));
             self.allowed = self.level + lift.max(first);
         }

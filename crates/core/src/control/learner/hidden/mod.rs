@@ -6,12 +6,15 @@
 mod belief;
 mod block;
 mod cap;
+mod evidence;
 mod guess;
 mod model;
 mod pacer;
 mod panel;
 mod refusals;
+mod revision;
 mod schedule;
+mod spacing;
 mod status;
 mod strays;
 
@@ -25,7 +28,8 @@ use belief::Belief;
 use block::Block;
 use cap::Cap;
 use panel::Panel;
-use refusals::Before;
+use revision::Revision;
+use spacing::Spacing;
 use strays::Strays;
 
 /// The start may grow e-fold in this many round trips: its first block then refuses few calls.
@@ -36,9 +40,11 @@ pub(super) struct Hidden {
     panel: Panel,
     cap: Cap,
     strays: Strays,
+    /// Where the API has shown that it allows no burst.
+    spacing: Option<Box<Spacing>>,
     block: Block,
     /// What the latest block found, unless the cap explains that block.
-    before: Option<Box<Before>>,
+    revision: Option<Box<Revision>>,
     /// No call goes before this: a probe is out, or a sliding window is still full.
     shut_until: f64,
     /// For how long the start has held calls back, and when any guess last did.
@@ -48,7 +54,7 @@ pub(super) struct Hidden {
 }
 
 taught!(Hidden {
-    belief, panel, cap, strays, block, before, climb;
+    belief, panel, cap, strays, spacing, block, revision, climb;
     times: shut_until, held_at;
     fresh: has_begun_test
 });
@@ -66,8 +72,9 @@ impl Hidden {
             panel: Panel::default(),
             cap: Cap::OPEN,
             strays: Strays::default(),
+            spacing: None,
             block: Block::NONE,
-            before: None,
+            revision: None,
             shut_until: 0.0,
             climb: 0.0,
             held_at: f64::NEG_INFINITY,
@@ -96,22 +103,25 @@ impl Hidden {
 
     #[inline]
     pub fn grant(&mut self, now: f64, call: &Call, traffic: &Traffic) {
-        self.cap.release(now);
-        let mut most_saved = [traffic.bounds.burst_secs.max(GRAIN); 2];
+        // What the cap or a block has held back must not go in a burst.
+        let mut most_saved =
+            if self.cap.release(now) { GRAIN } else { traffic.bounds.burst_secs.max(GRAIN) };
         if self.block.awaits_probe() {
             self.shut_until = self.block.probe(now, call);
-            most_saved[self.belief.blamed] = 0.0;
-        } else if let Some(opens) = self.window_opens(now, traffic) {
-            let unit = self.belief.blamed;
-            self.shut_until = opens;
-            most_saved[unit] = GRAIN.max(traffic.usual[unit] / self.pace(unit, traffic));
+            most_saved = 0.0;
+        } else if self.spacing.is_some() {
+            most_saved = 0.0;
         }
         for unit in [REQUESTS, UNITS] {
             if let Some(held) = self.belief.pacers[unit].release(now) {
                 self.grow(now, unit, held, traffic);
             }
             let pace = self.pace(unit, traffic);
-            self.belief.pacers[unit].pay(now, amounts(call.cost)[unit], pace, most_saved[unit]);
+            self.belief.pacers[unit].pay(now, amounts(call.cost)[unit], pace, most_saved);
+        }
+        if let Some(opens) = self.window_opens(traffic).filter(|opens| *opens > now) {
+            let pacer = &mut self.belief.pacers[self.belief.blamed];
+            pacer.due = pacer.due.max(opens);
         }
     }
 
@@ -170,13 +180,15 @@ impl Hidden {
         }
     }
 
-    /// The others now want less than when it measured, so there may be more for this one.
-    pub fn test_now(&mut self) {
+    /// The others now want less than when it measured, so there may be more for this one. Says
+    /// whether a test begins, which it cannot while a block is still being measured.
+    pub fn test_now(&mut self) -> bool {
         self.belief.test_now();
+        !self.block.awaits_probe()
     }
 
     pub fn rescale(&mut self, now: f64, factor: f64, traffic: &Traffic) {
-        let before = self.before.as_mut().map(|before| (&mut before.belief, &mut before.panel));
+        let before = self.revision.as_mut().map(|it| (&mut it.belief, &mut it.panel));
         for (belief, panel) in before.into_iter().chain([(&mut self.belief, &mut self.panel)]) {
             belief.pacers.iter_mut().for_each(|pacer| pacer.guess.rescale(factor));
             panel.rescale(factor);
@@ -206,11 +218,11 @@ impl Hidden {
         if self.belief.pacers[unit].guess.allowed > self.pace(unit, traffic) {
             return;
         }
-        // Once calls cost much more or less, the other unit may prove to have been the culprit.
-        if !(0.5..2.0).contains(&(traffic.usual[UNITS] / self.belief.cost)) {
-            self.belief.test_now();
-        }
+        self.belief.hope(traffic.usual);
         let pacer = &mut self.belief.pacers[unit];
+        if let Some(factor) = self.spacing.as_deref_mut().and_then(Spacing::grow) {
+            return pacer.guess.rescale(factor);
+        }
         if !pacer.guess.stands() {
             // A burst that the API took need not wait the next time.
             pacer.saves += held;
@@ -228,18 +240,21 @@ impl Hidden {
         }
     }
 
-    /// A sliding window reopens only as it was filled, so an even pace is not enough just after a
-    /// block. This is when it has room for another call.
+    /// When the window has room for another call. It reopens only as it was filled, so an even pace
+    /// is not enough after a burst.
     #[inline]
-    fn window_opens(&self, now: f64, traffic: &Traffic) -> Option<f64> {
-        let model = self.belief.model.filter(|model| model.counting == Counting::Sliding)?;
-        let (unit, refilled) = (self.belief.blamed, self.block.opened + model.window);
-        if now >= refilled || self.belief.is_on_test() {
+    fn window_opens(&self, traffic: &Traffic) -> Option<f64> {
+        let model = self.belief.model.filter(|model| model.counting != Counting::Bucket)?;
+        let (unit, guess) = (self.belief.blamed, self.belief.guess());
+        let (call, holds) =
+            (traffic.usual[unit], self.pace(unit, traffic).max(guess.level) * model.window);
+        if guess.is_on_test() || holds < HANDFUL * call {
             return None;
         }
-        let holds = self.pace(unit, traffic).max(self.belief.guess().level) * model.window;
-        let opens = traffic.history.reach(holds - traffic.usual[unit] / 2.0, unit) + model.window;
-        (holds >= HANDFUL * traffic.usual[unit]).then_some(opens.min(refilled))
+        let oldest = traffic.history.reach(holds - call / 2.0, unit);
+        // A fixed window began afresh as the block ended.
+        let counts = model.counting == Counting::Sliding || oldest >= self.block.opened;
+        counts.then_some(oldest + model.window - traffic.history.error(model.window))
     }
 }
 

@@ -1,178 +1,192 @@
-//! One way in which an API may count: the rate that a block then shows, and how well it fits.
+//! One way in which an API may count: the rates that a block then shows, and how likely it is.
+//!
+//! A model must foresee two things. The first refusal should come at a record load, since each
+//! earlier call that came as close and passed was lucky. And room should return when it did.
 
-use super::super::history::History;
 use super::super::lesson::taught;
-use super::super::{HANDFUL, LONG_WAIT, MINUTE, REQUESTS, TICK};
-use super::block::Block;
+use super::super::{HANDFUL, REORDER, TICK};
+use super::evidence::{Closure, Evidence};
 use crate::Counting;
 
-/// How far two measures of one rate differ by noise alone, besides half a call either way.
-pub(super) const NOISE: f64 = 0.015;
-/// The most that one misfit costs, in log odds. A quota that changes is a misfit for every model.
-pub(super) const WORST_MISFIT: f64 = 8.0;
-/// The log odds against a wait being a penalty, until it has been seen to repeat.
-const PENALTY_DOUBT: f64 = 3.0;
+/// How far the API's count may be from this one, besides half a call either way.
+pub(super) const NOISE: f64 = 0.005;
+/// The most, in log odds, that one call counts against a model. The quota may have fallen since.
+const WORST_LUCK: f64 = 3.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Model {
     pub counting: Counting,
     /// The window, or the time in which the bucket fills.
     pub window: f64,
+    /// It stands for windows that are longer or shorter by this part.
+    pub slack: f64,
 }
 
-taught!(Model { counting, window });
+taught!(Model { counting, window, slack });
 
-/// A block, as one unit saw it.
+/// One way for a model to explain a block.
 #[derive(Clone, Copy)]
-pub(super) struct Evidence<'a> {
-    pub history: &'a History,
-    pub block: &'a Block,
-    /// When calls go on, and when they did after the block before.
-    pub resumes: f64,
-    pub last_resumed: f64,
-    /// An earlier time at which the API had no room.
-    pub spent_at: f64,
-    pub unit: usize,
-    /// What a call usually counts for.
-    pub call: f64,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Fit {
+pub(super) struct Reading {
     pub rate: f64,
-    /// The log odds against the model.
-    pub misfit: f64,
+    /// The part by which that may be off.
+    pub error: f64,
+    /// How likely the block is, given a rate near this one.
+    pub chance: f64,
+    /// How likely it is, given that the quota fell or others took more of it just then.
+    pub if_fallen: f64,
+    pub fee: f64,
+}
+
+impl Reading {
+    /// The same, if there is a `chance` that room returns as `closure` has it.
+    fn within(self, closure: &Closure, chance: f64) -> Self {
+        let odds = closure.odds * chance;
+        Self {
+            chance: self.chance * odds,
+            if_fallen: self.if_fallen * odds,
+            fee: closure.fee,
+            ..self
+        }
+    }
 }
 
 impl Model {
-    /// `earlier` is the rate that it gave for the block before, or zero.
-    pub fn fit(self, evidence: &Evidence, earlier: f64) -> Fit {
-        let block = evidence.block;
-        if self.window < TICK {
-            return self.fit_gap(evidence);
-        }
-        let (full, closed) = (self.load(block.refused, evidence), block.closed());
-        let noise = self.noise(full, block.refused, evidence);
-        let change = |rate| if earlier > 0.0 { misfit(earlier, rate, noise) } else { 0.0 };
-        let penalty = if closed > block.refused { PENALTY_DOUBT } else { 0.0 };
-        // A bucket has room again within a call's time, and a window within its length.
-        let longest_block = match self.counting {
-            Counting::Bucket => TICK + 2.0 * evidence.call / full,
-            _ if full * self.window < evidence.call * HANDFUL / 3.0 => 0.0,
-            _ => self.window,
-        };
-        if block.refused - block.began >= longest_block {
-            return Fit { rate: full, misfit: f64::INFINITY };
-        }
-        let is_wait_possible = closed - block.began < longest_block;
-        let fit = match self.counting {
-            Counting::Bucket => Fit {
-                rate: full,
-                misfit: change(full) + if is_wait_possible { 0.0 } else { penalty },
-            },
-            // It was as full at the last refusal as at the first, and as the wait ran out.
-            Counting::Sliding => {
-                let [first, last] = [block.began, block.refused.max(closed - TICK / 2.0)]
-                    .map(|at| misfit(self.load(at, evidence), full, noise));
-                Fit { rate: full, misfit: change(full) + first + last.min(penalty) }
-            }
+    /// For how long a pace that is too high may go unanswered, just after a block.
+    pub fn lag(self) -> f64 {
+        if self.counting == Counting::Bucket { 0.0 } else { self.window }
+    }
+
+    pub fn read(self, seen: &Evidence, readings: &mut Vec<Reading>) {
+        let (reading, opens, blur) = match self.counting {
+            Counting::Sliding => self.read_sliding(seen),
+            Counting::Bucket => self.read_bucket(seen),
             Counting::Fixed => {
-                let vague = self.fit_any_edge(evidence, full, earlier);
-                let vague = Fit { misfit: vague.misfit + penalty, ..vague };
-                // The window ended with the wait, and the one before it held no more.
-                let [rate, before] =
-                    [closed, closed - self.window].map(|at| self.load(at, evidence));
-                let told = Fit {
-                    rate,
-                    misfit: change(rate) + misfit(before.max(rate), rate, noise)
-                        - self.punctuality(evidence),
-                };
-                if penalty > 0.0 && is_wait_possible && told.misfit < vague.misfit {
-                    told
-                } else {
-                    vague
-                }
+                return seen.closures.iter().for_each(|it| self.read_fixed(seen, it, readings));
             }
         };
-        Fit { misfit: fit.misfit + self.luck(fit.rate, evidence), ..fit }
-    }
-
-    /// The rate at which the limit would be just full at the time `at`.
-    pub fn load(self, at: f64, evidence: &Evidence) -> f64 {
-        let Evidence { history, unit, spent_at, call, .. } = *evidence;
-        let later = history.since(at.next_up(), unit);
-        let sent_since = |from| (history.since(from, unit) - later).max(call / 2.0);
-        if self.counting != Counting::Bucket {
-            return sent_since(at - self.window) / self.window;
+        let share_before = |at: f64| share_under((at - opens) / blur);
+        for closure in &seen.closures {
+            let is_brief = closure.after < seen.began + TICK / 3.0;
+            let within =
+                share_before(closure.by) - if is_brief { 0.0 } else { share_before(closure.after) };
+            readings.push(reading.within(closure, within));
         }
-        // A bucket has either not been full since it was last spent, or was at some call.
-        let starts = history.starts(unit).take_while(|(from, _)| *from > spent_at);
-        let rates =
-            starts.map(|(from, sent)| (sent - later) / ((at - from).max(0.0) + self.window));
-        rates.fold(sent_since(spent_at) / (at - spent_at).clamp(TICK / 2.0, f64::MAX), f64::max)
     }
 
-    /// A server that allows no burst minds only the gap before each call. The last gap that passed
-    /// is safe, and where none came near the refused one, twice that is tried.
-    fn fit_gap(self, evidence: &Evidence) -> Fit {
-        let Evidence { history, block, .. } = *evidence;
-        let last_passed = history.reach(history.since(block.began, REQUESTS) + 0.5, REQUESTS);
-        let [passed, refused] =
-            [last_passed.next_down(), block.began].map(|at| self.load(at, evidence));
-        let rate = passed.max(refused / 2.0).min(refused);
-        let is_brief = block.closed() - block.began < TICK + 2.0 * evidence.call / rate;
-        Fit { rate, misfit: if is_brief { self.luck(refused, evidence) } else { f64::INFINITY } }
+    /// Also says when there is room again, and how far off that may be.
+    fn read_sliding(self, seen: &Evidence) -> (Reading, f64, f64) {
+        let size = seen.since(seen.began - self.window);
+        let loads = (seen.passes.iter())
+            .map(|pass| (seen.since(pass.at - self.window) - pass.after, pass.calls));
+        let mut reading = self.window_of(size, loads, seen);
+        let longer = self.window * (1.0 + self.slack);
+        reading.error +=
+            (seen.since(seen.began - longer) / longer / reading.rate - 1.0).abs().min(1.0);
+        let opens = seen.oldest(size).min(seen.began) + self.window;
+        (reading, opens, TICK / 2.0 + self.slack * self.window)
     }
 
-    /// A fixed window whose edge is unknown holds at most what one window of calls came to, and at
-    /// least half of that, or what the window before held.
-    fn fit_any_edge(self, evidence: &Evidence, most: f64, earlier: f64) -> Fit {
-        let block = evidence.block;
-        let noise = self.noise(most, block.refused, evidence);
-        let ends_by = if block.is_vague() && !block.is_stock { evidence.resumes } else { f64::MAX };
-        let bounds = [block.refused - self.window, ends_by].map(|at| self.load(at, evidence));
-        let least = bounds.into_iter().fold(most / 2.0, f64::max).min(most);
-        let earlier = if earlier > 0.0 { earlier } else { most };
-        let rate = earlier.clamp(least, most);
-        Fit { rate, misfit: misfit(earlier, rate, noise) }
-    }
-
-    /// The log odds that a fixed window gains by ending whole windows after the last block did.
-    fn punctuality(self, evidence: &Evidence) -> f64 {
-        let windows = (evidence.resumes - evidence.last_resumed) / self.window;
-        let is_punctual = (windows - libm::round(windows)).abs() * self.window < 1.5 * TICK;
-        if is_punctual { libm::log(self.window / (3.0 * TICK)).max(0.0) } else { 0.0 }
-    }
-
-    /// The log odds against the calls before the block all passing, if the limit allows `rate`.
-    /// A model under which they came as close to it as the refused call has been lucky many times.
-    fn luck(self, rate: f64, evidence: &Evidence) -> f64 {
-        let Evidence { history, block, last_resumed, .. } = *evidence;
-        let (mut back, mut later, mut chances) =
-            (TICK / 2.0, history.since(block.began, REQUESTS), 1.0);
-        while back < 2.0 * (block.began - last_resumed).min(LONG_WAIT) {
-            let [from, midway] =
-                [1.0, 0.75].map(|part| (block.began - part * back).max(last_resumed));
-            // Nothing says where in a fixed window the calls fell.
-            let is_anywhere = self.counting == Counting::Fixed && back <= 1.5 * self.window;
-            let over = if is_anywhere { 0.0 } else { self.load(midway, evidence) / rate - 1.0 };
-            let since = history.since(from, REQUESTS);
-            chances += (since - later)
-                * libm::exp((over / self.noise(rate, midway, evidence)).min(PENALTY_DOUBT));
-            (back, later) = (2.0 * back, since);
+    /// Tries each time at which the window may have ended, most finely just after the refusals.
+    fn read_fixed(self, seen: &Evidence, closure: &Closure, readings: &mut Vec<Reading>) {
+        let window = self.window;
+        let last = closure.by.min(seen.began + window * (1.0 + self.slack));
+        let (mut from, mut step) = (closure.after, window / 64.0);
+        let first_pass = seen.passes.last().map_or(seen.began, |pass| pass.at);
+        while from < last {
+            let to = (from + step).min(last);
+            let start = (from.midpoint(to) - window).min(seen.began);
+            let size = seen.since(start);
+            // Each of the windows before it held no more. The third stands for all the earlier ones.
+            let (noise, mut later) = (self.noise(size, seen), size);
+            let windows = libm::ceil((start - first_pass) / window);
+            let earlier =
+                [1.0, 2.0, 3.0].into_iter().take_while(|back| *back <= windows).map(|back| {
+                    let since = seen.since(start - back * window);
+                    let held = since - std::mem::replace(&mut later, since);
+                    let times = if back == 3.0 { windows - 2.0 } else { 1.0 };
+                    (held, times * (noise + (held - size).max(0.0)) / seen.call)
+                });
+            let mut reading =
+                self.window_of(size, earlier.chain([(size, noise / seen.call)]), seen);
+            let spread = (to - from) / 2.0 + self.slack * window;
+            reading.error += ((seen.since(start - spread) - size) / size.max(seen.call) / 2.0)
+                .min(1.0)
+                + self.slack * f64::from(windows <= 0.0);
+            readings.push(reading.within(closure, (to - from) / window));
+            (from, step) = (to, (1.6 * step).min(window / 6.0));
         }
-        libm::log(chances)
     }
 
-    /// The part by which a load of about `rate` at the time `at` may be off. Calls come whole.
-    fn noise(self, rate: f64, at: f64, evidence: &Evidence) -> f64 {
-        let span = if self.counting == Counting::Bucket { at - evidence.spent_at } else { MINUTE };
-        NOISE + evidence.call / 2.0 / (rate * span.clamp(TICK / 2.0, MINUTE))
+    /// A window that held `size` at the refusal, and these loads at so many calls that passed.
+    fn window_of(
+        self,
+        size: f64,
+        loads: impl Iterator<Item = (f64, f64)>,
+        seen: &Evidence,
+    ) -> Reading {
+        let (size, noise) = (size.max(seen.call / 2.0), self.noise(size, seen));
+        // Nobody sets a window of a call or two.
+        let usualness = (size / seen.call / HANDFUL).min(1.0);
+        let chance = usualness * noise / (size + seen.call) / luck(loads, size + seen.call, noise);
+        Reading { rate: size / self.window, error: noise / size, chance, if_fallen: 1.0, fee: 0.0 }
+    }
+
+    fn noise(self, size: f64, seen: &Evidence) -> f64 {
+        seen.call / 2.0 + NOISE * size
+    }
+
+    /// A bucket has either not been full since it was last spent, or was when some call went.
+    fn read_bucket(self, seen: &Evidence) -> (Reading, f64, f64) {
+        let spans = seen
+            .passes
+            .iter()
+            .map(|pass| (pass.after + seen.call, seen.began - pass.at + self.window));
+        let since_spent =
+            (seen.since(seen.spent_at.next_up()), (seen.began - seen.spent_at).max(TICK / 2.0));
+        let (amount, span) =
+            spans.fold(since_spent, |a, b| if b.0 / b.1 > a.0 / a.1 { b } else { a });
+        let rate = amount / span;
+        let size = rate * self.window;
+        let (mut load, mut then, mut after) = (size, seen.spent_at, since_spent.0);
+        let loads = seen.passes.iter().rev().map(|pass| {
+            load = (load - rate * (pass.at - then) + after - pass.after).max(seen.call);
+            (then, after) = (pass.at, pass.after);
+            (load, pass.calls)
+        });
+        let noise = seen.call / 2.0 + rate * REORDER / 2.0;
+        let chance = noise / (amount + seen.call) / luck(loads, size + seen.call, noise);
+        let slack = if (amount, span) == since_spent {
+            0.0
+        } else {
+            2.0 * NOISE + self.slack * self.window / span
+        };
+        let (error, call_secs) = (noise / amount + slack, seen.call / rate);
+        let blur = (TICK + call_secs) / 4.0;
+        (
+            Reading { rate, error, chance, if_fallen: 1.0, fee: 0.0 },
+            seen.began + call_secs / 2.0,
+            blur,
+        )
     }
 }
 
-/// The log odds against `a` and `b` measuring one rate.
-fn misfit(a: f64, b: f64, noise: f64) -> f64 {
-    let apart = (a.max(b) / a.min(b) - 1.0) / noise;
-    libm::log1p(apart * apart).min(WORST_MISFIT)
+/// How many calls had as good a chance of being the first refused as the one at the load `refused`.
+fn luck(loads: impl Iterator<Item = (f64, f64)>, refused: f64, noise: f64) -> f64 {
+    let chance = |load: f64| match (load - refused) / noise {
+        ..-12.0 => 0.0,
+        z => libm::expf(z.min(WORST_LUCK) as f32).into(),
+    };
+    1.0 + loads.map(|(load, calls)| calls * chance(load)).sum::<f64>()
+}
+
+/// Student's distribution of two degrees, whose long tails forgive what no model has thought of.
+fn share_under(x: f64) -> f64 {
+    let x = x.clamp(-1e6, 1e6);
+    0.5 + 0.5 * x / libm::sqrt(1.0 + x * x)
+}
+
+/// Its density at `x`, for a `scale`.
+pub(super) fn density(x: f64, scale: f64) -> f64 {
+    let square = 1.0 + x * x / (scale * scale);
+    0.5 / (scale * square * libm::sqrt(square))
 }

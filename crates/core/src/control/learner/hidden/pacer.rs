@@ -52,7 +52,8 @@ impl Pacer {
     #[inline]
     pub fn pay(&mut self, now: f64, amount: f64, pace: f64, most_saved: f64) {
         // A timer that fires a little late must cost nothing.
-        let saves = self.saves.max(GRAIN).min(most_saved).max(self.refunded);
+        let saves = self.saves.max(GRAIN).min(most_saved);
+        let saves = if most_saved > 0.0 { saves.max(self.refunded) } else { 0.0 };
         (self.due, self.pace) = (self.due.max(now - saves) + amount / pace, pace);
     }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::super::traffic::Traffic;
-use super::super::{MINUTE, REQUESTS, UNITS, time};
+use super::super::{MINUTE, REQUESTS, TICK, UNITS, time};
 use super::Hidden;
 use crate::{Candidate, Counting, Counts, LimitStatus, Source, Time};
 
@@ -12,14 +12,12 @@ impl Hidden {
     pub fn estimate(&self, traffic: &Traffic) -> Option<f64> {
         let guess = Some(self.belief.guess()).filter(|guess| guess.stands())?;
         // One long wait is not believed until it comes again, but while it lasts it is what there is.
-        let told = self
-            .before
-            .as_ref()
-            .filter(|_| self.block.awaits_probe())
-            .and_then(|before| before.told_rate);
-        Some(
-            traffic.in_user_units(told.unwrap_or(guess.level).min(guess.level), self.belief.blamed),
-        )
+        let (block, unit, window) = (&self.block, self.belief.blamed, self.belief.model?.window);
+        let left = traffic.history.since(block.told_until - TICK / 2.0 - window, unit);
+        let is_told = block.awaits_probe() && !block.is_vague() && block.told < window;
+        let level =
+            if is_told && left > 0.0 { guess.level.min(left / window) } else { guess.level };
+        Some(traffic.in_user_units(level, unit))
     }
 
     pub fn limits(&self, call: &Candidate, traffic: &Traffic) -> impl Iterator<Item = LimitStatus> {

@@ -1,61 +1,97 @@
 //! Tells a limit from strays: refusals that come alone, at a steady share of the calls.
 
-use super::super::MINUTE;
 use super::super::lesson::taught;
+use super::super::traffic::Answered;
+use super::super::{HANDFUL, MINUTE, SAME, TICK};
+use crate::QuotaHint;
 
-/// A limit that has been reached soon refuses this share of the calls, or more.
-const LIMIT_SHARE: f64 = 0.25;
-/// No greater share of the calls is put down to strays.
-const MOST_STRAYS: f64 = 0.06;
 /// A cluster is believed at these odds against strays, times the strays that are about.
-const ODDS: f64 = 100.0;
+const ODDS: f64 = 50.0;
 /// Strays are remembered for this many calls, or for two minutes if that is longer.
 const MEMORY_CALLS: f64 = 1000.0;
 
 #[derive(Default)]
 pub(super) struct Strays {
-    /// Fading counts, as of the last refusal.
+    /// Fading counts, as of the last refusal. The suspects are not among the strays yet.
     strays: f64,
     calls: f64,
     last_id: u64,
     last_at: f64,
-    /// The refusals of the current cluster, and the log odds that a limit caused them.
-    suspects: f64,
-    evidence: f64,
+    /// The latest calls that were refused since the last block, in order, and how much each
+    /// still counts.
+    suspects: Vec<(u64, f64)>,
+    /// How many more lone refusals it will believe, because the last cluster was a limit's.
+    credit: f64,
+    /// A long wait during which the API has gone on accepting other calls.
+    pub wait: f64,
 }
 
-taught!(Strays { strays, calls, suspects, evidence; times: last_at; fresh: last_id });
+taught!(Strays { strays, calls, credit, wait; times: last_at; fresh: last_id, suspects });
 
 impl Strays {
-    /// Whether a limit refused call `id`. A refusal that `is_expected` needs no company, unless
-    /// strays are about.
-    pub fn is_limit(&mut self, id: u64, now: f64, is_expected: bool) -> bool {
-        let passed = id.saturating_sub(self.last_id + 1) as f64;
-        // Answers overtake each other. A late one is no neighbour of the last, but where refusals are
-        // many it is not far from some other.
-        let late = (self.last_id.saturating_sub(id) as f64).min(self.calls / self.strays / 2.0);
-        let age = (passed / MEMORY_CALLS).min((now - self.last_at) / (2.0 * MINUTE));
-        (self.last_id, self.last_at) = (self.last_id.max(id), now);
-        self.evidence += (passed + late) * libm::log(1.0 - LIMIT_SHARE);
-        if self.evidence <= 0.0 {
-            self.strays += self.close();
-        }
-        let fade = libm::exp(-age);
-        self.strays *= fade;
-        self.calls = self.calls * fade + passed * (1.0 + fade) / 2.0 + 1.0;
-
-        let share = (self.strays / self.calls).clamp(1.0 / MEMORY_CALLS, MOST_STRAYS);
-        self.suspects += 1.0;
-        self.evidence += libm::log(LIMIT_SHARE / share);
-        let is_cluster =
-            self.suspects > 1.0 && self.evidence >= libm::log(ODDS * (1.0 + self.strays));
-        // Where strays are rare, a refusal after a long clean run is as telling as an expected one.
-        is_cluster || (is_expected || passed > ODDS) && self.strays < 0.5
+    /// How many refusals a limit has caused, if it caused this one.
+    pub fn blame(&mut self, refusal: &Answered, is_expected: bool) -> Option<f64> {
+        self.add(refusal.call.id, refusal.now);
+        let (last, told) = (self.suspects.len() - 1, refusal.told());
+        let evidence = (0..last).map(|first| (first, self.evidence(first)));
+        let cluster = evidence.filter(|it| it.1 > 0.0).max_by(|a, b| a.1.total_cmp(&b.1));
+        let first = cluster.map_or(last, |it| it.0);
+        let is_spent = refusal.feedback.tightest().is_some_and(QuotaHint::is_spent);
+        self.strays = if cluster.is_some() || is_spent || told > TICK && told != self.wait {
+            self.credit = HANDFUL;
+            self.before(first)
+        } else if self.credit > 0.0 && self.before(last) < 1.0 && is_expected {
+            // Now and then it must wait for company again, or it would never learn of strays.
+            self.credit -= 1.0;
+            self.before(last)
+        } else {
+            return None;
+        };
+        self.suspects.clear();
+        Some((last + 1 - first) as f64)
     }
 
-    /// Ends the cluster, and gives its size.
-    pub fn close(&mut self) -> f64 {
-        self.evidence = 0.0;
-        std::mem::take(&mut self.suspects)
+    fn add(&mut self, id: u64, now: f64) {
+        let passed = id.saturating_sub(self.last_id) as f64;
+        let fade = libm::exp(-(passed / MEMORY_CALLS).min((now - self.last_at) / (2.0 * MINUTE)));
+        (self.last_id, self.last_at) = (self.last_id.max(id), now);
+        self.strays *= fade;
+        self.suspects.iter_mut().for_each(|suspect| suspect.1 *= fade);
+        self.calls = self.calls * fade + passed * (1.0 + fade) / 2.0;
+        if self.suspects.len() as f64 == 3.0 * HANDFUL {
+            self.strays = self.before(1);
+            self.suspects.remove(0);
+        }
+        // Answers overtake each other.
+        self.suspects.insert(self.suspects.partition_point(|other| other.0 < id), (id, 1.0));
+    }
+
+    /// The strays, with the suspects before `first` that came alone.
+    fn before(&self, first: usize) -> f64 {
+        let is_alone = |id: u64| self.suspects.iter().all(|other| other.0.abs_diff(id) != 1);
+        let alone = self.suspects[..first].iter().filter(|suspect| is_alone(suspect.0));
+        self.strays + alone.map(|suspect| suspect.1).sum::<f64>()
+    }
+
+    /// The log odds that the suspects from `first` on are a limit's: that one share of refusals for
+    /// them, and another for the calls before, fits much better than a stray's share for both.
+    fn evidence(&self, first: usize) -> f64 {
+        let refused = (self.suspects.len() - 1 - first) as f64;
+        let calls = ((self.last_id - self.suspects[first].0) as f64).max(refused);
+        let strays = self.before(first) + 0.5;
+        let earlier = (self.calls - calls).max(strays / SAME);
+        let share = ((refused + strays) / (calls + earlier)).min(SAME);
+        let gain = |refused: f64, calls: f64| {
+            let part = |count: f64, share: f64| {
+                count * libm::log((count / calls / share).max(f64::MIN_POSITIVE))
+            };
+            part(refused, share) + part(calls - refused, 1.0 - share)
+        };
+        let gain = if refused / calls > share {
+            gain(refused, calls) + gain(strays, earlier)
+        } else {
+            0.0
+        };
+        gain - libm::log(ODDS * (0.5 + strays))
     }
 }

@@ -3,13 +3,11 @@
 use super::super::history::GRAIN;
 use super::super::lesson::taught;
 use super::super::traffic::{Answered, Traffic};
-use super::super::{Amounts, HANDFUL, MINUTE, REQUESTS, SAME, TICK, UNITS};
+use super::super::{Amounts, HANDFUL, MINUTE, REORDER, REQUESTS, SAME, TICK, UNITS};
 use super::room::YIELD;
 use super::share::Share;
 use crate::{Counts, QuotaHint, QuotaName, Reset};
 
-/// Calls that are sent within this many seconds of each other may reach the API in either order.
-const REORDER: f64 = 0.05;
 /// Misses fade over this many windows. Half as many of them show that the headers are not enough.
 const MISS_WINDOWS: f64 = 6.0;
 
@@ -33,11 +31,15 @@ pub(super) struct Quota {
     /// The stated window, or else the longest reset so far.
     pub window: f64,
     pub is_window_stated: bool,
+    /// Whether a window has been seen to begin, so that the longest reset is a whole one.
+    has_renewed: bool,
     pub newest: Reading,
     /// What was sent since the newest reading's call.
     pub sent_since: Amounts,
     /// What it gains in a second, if it is a bucket. `None` once it has proved to be none.
     pub refill: Option<f64>,
+    /// What that must be, by all the readings so far.
+    refill_range: [f64; 2],
     pub share: Share,
     /// What misses have taught it to allow for uneven delays, and for other clients' calls.
     pub jitter: f64,
@@ -54,7 +56,7 @@ pub(super) struct Quota {
 }
 
 taught!(Quota {
-    name, unit, size, window, is_window_stated, newest, refill, share, jitter, reserve, misses,
+    name, unit, size, window, is_window_stated, has_renewed, newest, refill, refill_range, share, jitter, reserve, misses,
     repeats, presence;
     times: missed_at, silent_at;
     fresh: sent_since
@@ -68,6 +70,7 @@ impl Quota {
             size: 0.0,
             window: 0.0,
             is_window_stated: false,
+            has_renewed: false,
             newest: Reading {
                 sent: f64::NEG_INFINITY,
                 heard: 0.0,
@@ -76,6 +79,7 @@ impl Quota {
             },
             sent_since: [0.0; 2],
             refill: Some(0.0),
+            refill_range: [0.0, f64::INFINITY],
             share: Share::WHOLE,
             jitter: REORDER / 4.0,
             reserve: 0.0,
@@ -105,6 +109,17 @@ impl Quota {
         self.is_window_stated || self.newest.reset.is_some()
     }
 
+    /// Its window, if that is known closely enough to send by before the reset. Resets are rounded
+    /// up by as much as two ticks, and the windows that people choose are round.
+    pub fn true_window(&self) -> Option<f64> {
+        let round = libm::floor(self.window / 5.0) * 5.0;
+        let is_likely = self.has_renewed && self.misses == 0.0 && self.window <= round + 2.0 * TICK;
+        match self.is_window_stated || self.refill != Some(0.0) {
+            true => Some(self.window),
+            false => Some(round).filter(|round| is_likely && *round > 0.0),
+        }
+    }
+
     /// Whether following it has lately been enough to avoid refusals.
     pub fn is_enough(&self) -> bool {
         self.binds() && self.misses < MISS_WINDOWS / 2.0
@@ -131,12 +146,13 @@ impl Quota {
         if answer.sent > old.sent + unordered
             || answer.sent >= old.sent - REORDER && left <= old.left
         {
+            self.has_renewed |= left - old.left > self.size / 2.0;
             self.newest = Reading { sent: answer.sent, heard: answer.now, left, reset };
             let since =
                 |unit| traffic.history.since(answer.sent - REORDER, unit) - answer.amounts()[unit];
             self.sent_since = [REQUESTS, UNITS].map(|unit| since(unit).max(0.0));
-            if let (Some(refill), Some(Reset::FullIn(wait))) = (&mut self.refill, hint.reset) {
-                *refill = (self.size - left) / wait.as_secs_f64().max(GRAIN);
+            if let Some(Reset::FullIn(wait)) = hint.reset {
+                self.read_refill(wait.as_secs_f64(), old.reset.unwrap_or(0.0));
             }
             self.read_share(answer, hint, traffic);
         }
@@ -158,13 +174,24 @@ impl Quota {
                             / (MISS_WINDOWS * self.window.clamp(MINUTE / 4.0, MINUTE)),
                     );
             self.missed_at = refusal.now;
-            self.refill = self.refill.filter(|refill| *refill == 0.0);
+            self.refill = self.refill.filter(|refill| *refill == 0.0 || self.misses < 2.0);
             self.jitter = (2.0 * self.jitter).min(SAME * self.window.max(TICK));
             self.reserve = (2.0 * self.reserve.max(YIELD * self.size))
                 .max(hint.remaining + traffic.usual[self.unit])
                 .min(SAME * self.size);
         }
         true
+    }
+
+    /// A bucket that is `full_in` so many seconds gains at one rate, however full it is. What a
+    /// window seems to gain varies. Short resets are too coarse to tell by.
+    fn read_refill(&mut self, full_in: f64, was_full_in: f64) {
+        let refill = (self.size - self.newest.left) / full_in.max(GRAIN);
+        let coarseness = 1.0 + SAME + 2.0 * TICK / full_in.min(was_full_in);
+        let [least, most] = self.refill_range;
+        let [least, most] = [least.max(refill / coarseness), most.min(refill * coarseness)];
+        self.refill_range = [least, most];
+        self.refill = self.refill.filter(|_| least <= most).map(|_| refill);
     }
 
     fn read_share(&mut self, answer: &Answered, hint: &QuotaHint, traffic: &Traffic) {

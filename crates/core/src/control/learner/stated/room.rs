@@ -54,11 +54,12 @@ impl Quota {
         // One window of its own calls fits in its part, which is safe however the API counts.
         let mut slid = f64::INFINITY;
         if price <= part && self.missed_at <= sent && (!is_shared || room >= price) {
+            let window = self.true_window().filter(|_| !is_shared);
             slid = traffic.history.reach(part - price, self.unit)
-                + self.window
+                + window.unwrap_or(self.window)
                 + self.jitter
                 + 2.0 * traffic.history.error(self.window);
-            if is_shared || !self.is_window_stated {
+            if window.is_none() {
                 slid = slid.max(sent + self.jitter + reset);
             }
             if is_shared {

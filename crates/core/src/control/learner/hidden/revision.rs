@@ -1,0 +1,100 @@
+//! What a block teaches of the rate, unless something else explains it.
+
+use super::super::history::GRAIN;
+use super::super::lesson::taught;
+use super::super::traffic::Traffic;
+use super::super::{HANDFUL, LONG_WAIT, MINUTE, REORDER, REQUESTS, TICK, UNITS};
+use super::belief::Belief;
+use super::block::Block;
+use super::evidence::Evidence;
+use super::panel::Panel;
+use super::spacing::Spacing;
+use super::{Hidden, start};
+use crate::Counting;
+
+/// What a block found. As the block goes on, the belief is revised afresh from this.
+pub(super) struct Revision {
+    pub belief: Belief,
+    pub panel: Panel,
+    pub last_block: Block,
+    /// Whether calls were being held back, so that the pace may have brought the block about.
+    pub is_provoked: bool,
+    /// The block's refusals when it was last weighed.
+    pub weighed: f64,
+}
+
+taught!(Revision { belief, panel, last_block, is_provoked, weighed });
+
+impl Hidden {
+    /// Revises the belief by the block so far, or gives the reason why the block is no measure.
+    pub(super) fn revise(
+        &mut self,
+        now: f64,
+        resumes: f64,
+        traffic: &Traffic,
+    ) -> Option<&'static str> {
+        let (block, before, history) = (&self.block, self.revision.as_mut()?, &traffic.history);
+        before.weighed = block.refusals;
+        self.belief = before.belief;
+        self.belief.pacers.iter_mut().for_each(|pacer| pacer.due = f64::NEG_INFINITY);
+        self.panel.clone_from(&before.panel);
+
+        if block.lasted() > LONG_WAIT {
+            (self.belief, self.panel, self.climb) = (start(&traffic.bounds), Panel::default(), 0.0);
+            return Some("so long a wait says nothing of the rate, so the pace starts afresh");
+        }
+        // Only as the probe goes is it known what became of the calls that were out.
+        let is_alone = resumes <= now && block.refusals == 1.0 && block.told > TICK;
+        if is_alone && history.since(block.refused + REORDER / 2.0, REQUESTS) >= 1.0 {
+            self.strays.wait = block.told;
+            return Some("other calls passed during its wait, so that refusal was a stray");
+        }
+        let is_repeat = block.began < before.last_block.opened + 2.0 * MINUTE;
+        if !is_repeat
+            && history.since(block.began - MINUTE, REQUESTS) < HANDFUL / 2.0
+            && !(before.belief.model.is_some() && before.is_provoked)
+        {
+            self.belief.pacers.iter_mut().for_each(|pacer| pacer.saves = 0.0);
+            let [from, to] =
+                [-GRAIN, GRAIN].map(|side| history.since(block.began + side, REQUESTS));
+            let is_lone_pass = from - to == 1.0 && block.refusals > 1.0 && block.lasted() <= TICK;
+            self.spacing =
+                (is_lone_pass && self.belief.model.is_none()).then(|| Box::new(Spacing::START));
+            return Some(
+                "too few calls have passed to measure by, so they only stop going in bursts",
+            );
+        }
+        if before.has_long_passed(block, traffic) {
+            return Some("this pace has long been passing, so one wait does not change it");
+        }
+        let seen = [REQUESTS, UNITS].map(|unit| {
+            Evidence::new(history, (unit, traffic.usual[unit]), block, before.panel.last, resumes)
+        });
+        let (panel, verdict) = before.panel.weigh(&seen, block, before.belief.is_settled());
+        let is_slow_bucket = verdict.model.counting == Counting::Bucket && verdict.fee == 0.0;
+        if block.is_outage() && !is_slow_bucket && !(is_repeat && before.last_block.is_outage()) {
+            return Some("the API seems to be down, so single calls probe it and the pace stays");
+        }
+        let from = block.began - verdict.model.window.max(HANDFUL * TICK);
+        let [calls, units] = [REQUESTS, UNITS].map(|unit| history.since(from, unit));
+        let call = if calls > HANDFUL { [1.0, units / calls] } else { traffic.usual };
+        self.belief =
+            before.belief.revised(block, verdict, call, resumes, traffic.bounds.instances);
+        (self.panel, self.spacing) = (panel, None);
+        None
+    }
+}
+
+impl Revision {
+    /// Whether `block` is one long wait at a pace that has stood the test of time. That may be a
+    /// stray or a passing drop, so it is believed only if it comes again.
+    fn has_long_passed(&self, block: &Block, traffic: &Traffic) -> bool {
+        let Some(model) = self.belief.model.filter(|_| self.belief.is_settled()) else {
+            return false;
+        };
+        let call_secs = traffic.usual[self.belief.blamed] / self.belief.guess().level;
+        let recurs_in = if self.last_block.told > TICK { HANDFUL * block.told } else { 0.0 };
+        let trial = model.window.min(MINUTE).max(recurs_in).min(LONG_WAIT);
+        block.told > TICK + 2.0 * call_secs && block.began - self.last_block.opened > trial
+    }
+}
