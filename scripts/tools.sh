@@ -23,7 +23,7 @@ has_wasm_rust() {
 }
 
 # Older versions of wasm-opt write a broken module without complaint.
-has_page_tools() { has_wasm_rust && at_least trunk 0.21 && at_least wasm-opt 116; }
+has_page_tools() { has_wasm_rust && at_least trunk 0.21 && at_least wasm-opt 116 && at_least mdbook 0.5; }
 
 use_conda() {
   local conda env=$TOOLS/env
@@ -57,6 +57,7 @@ use_rustup() {
   has cc || apt_install build-essential
   at_least trunk 0.21 || cargo_install trunk@0.21.14
   at_least wasm-opt 116 || cargo_install wasm-opt@0.116.1
+  at_least mdbook 0.5 || cargo_install mdbook@0.5.2
 }
 
 # Unoptimised, these build three times as fast and write the same files.

@@ -7,20 +7,24 @@ import { gzipSync } from "node:zlib";
 const DIST = new URL("../../dist/", import.meta.url);
 const SUB_PATH = "/some/sub-path/";
 const TYPES = {
+  ".css": "text/css",
   ".html": "text/html",
   ".js": "text/javascript",
   ".svg": "image/svg+xml",
   ".wasm": "application/wasm",
 };
 
-/** Serves the built page from a sub-path on a free loopback port, gzipped as a real host would. */
+/** Serves the built site from a sub-path on a free loopback port, gzipped as a real host would. */
 export async function serveSite() {
   const files = new Map(
-    readdirSync(DIST).map((name) => [name, gzipSync(readFileSync(new URL(name, DIST)))]),
+    readdirSync(DIST, { recursive: true })
+      .filter((name) => extname(name))
+      .map((name) => [name, gzipSync(readFileSync(new URL(name, DIST)))]),
   );
   const served = new Set();
   const server = createServer((request, response) => {
-    const name = request.url === SUB_PATH ? "index.html" : request.url.replace(SUB_PATH, "");
+    const [path] = request.url.split("?");
+    const name = path.replace(/\/$/, "/index.html").replace(SUB_PATH, "");
     if (!files.has(name)) return response.writeHead(404).end();
     served.add(name);
     const type = TYPES[extname(name)] ?? "application/octet-stream";
