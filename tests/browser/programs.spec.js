@@ -1,20 +1,15 @@
-// The page's exports, run as they are against `quotapace api`, with the packages that `./dev test`
-// has built and the SDKs of tests/sdk. tests/tests/rust_export runs the one for Rust.
+// The page's exports, run as they are against `quotapace api`. tests/tests/rust_export runs the one
+// for Rust.
 
-import { execFile, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync } from "node:fs";
 import { createServer } from "node:net";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
-import { expect, PROGRAMS, test as base } from "./fixtures.js";
+import { expect } from "./fixtures.js";
+import { node, PATH, python, REFUSING_API, test as base } from "./programs.js";
 
-const SDK = join(import.meta.dirname, "../sdk");
-const PACKAGES = join(PROGRAMS, "../test-packages");
-const PYTHON = join(SDK, ".venv/bin/python");
 const AWKWARD_NAME = "a\"'`touch x`$(touch x)\\\nEND\n\u2028é😀";
 const EVERY_OPTION =
   "mode=cubic&n=3&interactive=9&o.limits=90+requests/s&o.reserve=0.1&o.initialUnitsPerMinute=900.5" +
@@ -23,50 +18,12 @@ const EVERY_OPTION =
   "&o.aimd.increaseInterval=3&o.cubic.beta=0.5&o.cubic.scaleConstant=2" +
   `&name=${encodeURIComponent(AWKWARD_NAME)}`;
 
-const run = async (program, flags, options) =>
-  (await promisify(execFile)(program, flags, options)).stdout;
-
 const test = base.extend({
-  /** A folder with both packages installed. */
-  project: [
-    // eslint-disable-next-line no-empty-pattern -- Playwright reads the pattern for dependencies
-    async ({}, use) => {
-      const outside = mkdtempSync(join(tmpdir(), "quotapace-"));
-      const cwd = join(outside, "project");
-      mkdirSync(cwd);
-      symlinkSync(join(SDK, "node_modules"), join(outside, "node_modules"));
-      const built = (end) =>
-        join(
-          PACKAGES,
-          readdirSync(PACKAGES).find((name) => name.endsWith(end)),
-        );
-      await run("npm", ["install", "--offline", "--no-audit", "--prefix=.", built(".tgz")], {
-        cwd,
-      });
-      await run(PYTHON, ["-m", "pip", "install", "--no-index", "--target=.", built(".whl")], {
-        cwd,
-      });
-      await use(cwd);
-      rmSync(outside, { recursive: true });
-    },
-    { scope: "worker" },
-  ],
-
-  /** Gives the environment of a program, with an API that refuses more calls than an SDK retries. */
-  // eslint-disable-next-line no-empty-pattern -- Playwright reads the pattern for dependencies
-  env: async ({}, use) => {
-    const flags = [
-      "--port=0",
-      "--quota=9000",
-      "--events=0:quota:0:8",
-      "--retry-after=1",
-      "--speed=10",
-    ];
-    const api = spawn(join(PROGRAMS, "quotapace"), ["api", ...flags]);
-    const [line] = await once(createInterface(api.stdout), "line");
-    const url = line.split(" ").at(-1);
+  /** Gives the environment of a program. */
+  env: async ({ serve }, use) => {
+    const url = await serve(REFUSING_API);
     await use({
-      PATH: `${PROGRAMS}:${process.env.PATH}`,
+      PATH,
       API_URL: url,
       MODEL: "any",
       OPENAI_API_KEY: "none",
@@ -74,20 +31,13 @@ const test = base.extend({
       ANTHROPIC_API_KEY: "none",
       ANTHROPIC_BASE_URL: url,
     });
-    api.kill();
   },
 });
 
 /** Each runs an export, and gives what it printed and its limiter's name. */
 const RUNNERS = {
-  Python: (code, options) =>
-    run(PYTHON, ["-Xutf8", "-c", `${code}print(limiter.name, end="")`], options),
-  JavaScript: (code, options) =>
-    run(
-      "node",
-      ["--input-type=module", "-e", `${code}process.stdout.write(limiter.name)`],
-      options,
-    ),
+  Python: (code, options) => python(`${code}print(limiter.name, end="")`, options),
+  JavaScript: (code, options) => node(`${code}process.stdout.write(limiter.name)`, options),
 };
 
 for (const [format, runner] of Object.entries(RUNNERS)) {
