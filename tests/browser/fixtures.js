@@ -8,10 +8,12 @@ export { expect };
 const TARGET = process.env.CARGO_TARGET_DIR ?? join(import.meta.dirname, "../../target");
 
 export const PROGRAMS = join(TARGET, "debug");
+/** `cargo test` builds the CLI only under this name. */
+export const CLI = join(PROGRAMS, "quotapace-under-test");
 
 /** What the real CLI prints. */
 export function quotapace(...args) {
-  return execFileSync(join(PROGRAMS, "quotapace"), args, { encoding: "utf8", stdio: "pipe" });
+  return execFileSync(CLI, args, { encoding: "utf8", stdio: "pipe" });
 }
 
 /** The page as a user meets it. */

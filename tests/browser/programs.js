@@ -8,13 +8,18 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
-import { PROGRAMS, test as base } from "./fixtures.js";
+import { CLI, PROGRAMS, test as base } from "./fixtures.js";
 
 const SDK = join(import.meta.dirname, "../sdk");
 const PACKAGES = join(PROGRAMS, "../test-packages");
 const PYTHON = join(SDK, ".venv/bin/python");
 
-export const PATH = `${PROGRAMS}:${process.env.PATH}`;
+const ON_PATH = join(PROGRAMS, "../test-path");
+rmSync(ON_PATH, { recursive: true, force: true });
+mkdirSync(ON_PATH);
+symlinkSync(CLI, join(ON_PATH, "quotapace"));
+
+export const PATH = `${ON_PATH}:${process.env.PATH}`;
 /** An API that refuses more calls than an SDK retries. */
 export const REFUSING_API =
   "quotapace api --quota=9000 --events=0:quota:0:8 --retry-after=1 --speed=10";
