@@ -9,6 +9,8 @@ use crate::{Call, Candidate, Feedback, Outcome, Time};
 
 /// A shorter wait is a matter of pace, where going first is enough.
 const LONG_WAIT: Duration = Duration::from_secs(300);
+/// Waits are rounded up, so a period may begin this much before one ends.
+const ROUNDING: Duration = Duration::from_secs(1);
 /// An hour and a day, in nanoseconds.
 const PERIODS: [u64; 2] = [3_600_000_000_000, 86_400_000_000_000];
 /// Nothing is kept in this last part of a period.
@@ -43,7 +45,8 @@ impl Learned {
 
     pub fn read(&mut self, now: Time, call: &Call, answer: &Feedback) {
         let began = self.begin_period(call.sent_at);
-        if call.sent_at < began {
+        let early = if answer.outcome == Outcome::Accepted { ROUNDING } else { Duration::ZERO };
+        if call.sent_at + early < began {
             return;
         }
         match (answer.outcome, answer.retry_after) {
@@ -85,5 +88,23 @@ impl Learned {
             used: 0,
             quota: Some(Quota { units: self.used, period_nanos }),
         };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_that_passes_just_before_the_wait_ends_counts_in_the_new_period() {
+        let mut learned = Learned::default();
+        let mut read = |millis, answer| {
+            let now = Time::ZERO + Duration::from_millis(millis);
+            learned.read(now, &Call::unpaced(now, 1), &answer);
+        };
+        read(0, Feedback::accepted());
+        read(1000, Feedback::throttled(Some(Duration::from_secs(2000))));
+        read(2_000_500, Feedback::accepted());
+        assert_eq!((learned.began, learned.used), (Some(Time::from_secs(2001)), 1));
     }
 }
