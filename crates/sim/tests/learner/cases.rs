@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use quotapace_core::Counting::{Bucket, Fixed, Sliding};
-use quotapace_core::{ControllerKind, Counts, Feedback, Outcome, QuotaHint, Time};
+use quotapace_core::{ControllerKind, Counts, Feedback, Outcome, QuotaHint, Reset, Time};
 use quotapace_sim::Mode;
 use quotapace_sim::api::{Api, ApiModel, Dialect, WallClock};
 use quotapace_sim::suite::{Family, Trial};
@@ -246,13 +246,49 @@ fn a_server_that_allows_no_burst_at_all_is_paced_evenly() {
         (accepted / rate / 120.0, client.refused(0.0..120.0) as f64 / accepted)
     };
     let runs = [(70.0, 0.0), (5.0, 0.003), (70.0, 0.003), (5.0, 0.03), (70.0, 0.01)].map(run);
-    let is_good = |(&(used, refused), least): (&(f64, f64), f64)| used > least && refused < 0.05;
-    assert!(runs.iter().zip([0.9, 0.85, 0.75, 0.7, 0.5]).all(is_good), "{runs:?}");
+    let is_good = |(&(used, refused), least): (&(f64, f64), f64)| used > least && refused < 0.03;
+    assert!(runs.iter().zip([0.93, 0.9, 0.8, 0.8, 0.55]).all(is_good), "{runs:?}");
+}
+
+/// Each of these once held the Learner at a small part of its quota, or drew a flood of refusals.
+#[test]
+fn strays_are_not_taken_for_a_limit_nor_a_limit_for_strays() {
+    for seed in [7, 35, 45, 20_006, 30_002] {
+        let trial = Trial::new(Family::named("strays").unwrap().world(seed));
+        let score = trial.score(&Trial::entrant(Mode::Adaptive(ControllerKind::Learner)));
+        assert!(score.used > 0.9 && score.throttled < 0.02, "{seed}: {score:?}");
+    }
 }
 
 #[test]
-fn a_limit_is_not_taken_for_strays_when_refusals_overtake_each_other() {
-    let trial = Trial::new(Family::named("strays").unwrap().world(20_006));
-    let score = trial.score(&Trial::entrant(Mode::Adaptive(ControllerKind::Learner)));
-    assert!(score.used > 0.9 && score.throttled < 0.1, "{score:?}");
+fn openais_headers_on_a_window_are_not_taken_for_a_buckets() {
+    for counting in [Sliding, Fixed] {
+        let mut client = Client::new();
+        client.latency = 5.0;
+        client.work(600.0, &mut api(counting, 60.0, 1000.0, Some(Dialect::OpenAi)));
+        let (accepted, refused) = (client.accepted(0.0..600.0), client.refused(0.0..600.0));
+        assert!(accepted > 9900.0 && refused == 0, "{counting:?}: {accepted}, {refused}");
+    }
+}
+
+/// As express-rate-limit does, with an epoch reset that reads as up to two seconds too late.
+#[test]
+fn a_window_that_begins_with_its_first_call_is_not_stretched_by_rounding() {
+    let (mut ends, mut left) = (0.0, 0.0);
+    let server = &mut |now: Time| {
+        let now = now.as_secs_f64();
+        if now >= ends {
+            (ends, left) = (now + 10.0, 200.0);
+        }
+        left -= 1.0;
+        let reset = Duration::from_secs_f64(f64::ceil(ends) - now.floor() + 1.0);
+        let mut quota = QuotaHint::new("quota", f64::max(left, 0.0));
+        (quota.limit, quota.reset) = (Some(200.0), Some(Reset::MoreRoomIn(reset)));
+        if left < 0.0 { Feedback::throttled(Some(reset)) } else { Feedback::accepted() }
+            .with_quota(quota)
+    };
+    let mut client = Client::new();
+    client.work(300.0, server);
+    let (accepted, refused) = (client.accepted(0.0..300.0), client.refused(0.0..300.0));
+    assert!(accepted > 0.96 * 6000.0 && refused == 0, "{accepted}, {refused}");
 }

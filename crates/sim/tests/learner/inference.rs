@@ -12,7 +12,7 @@ fn it_works_out_the_window_and_the_quota() {
     let windows = [Counting::Sliding, Counting::Fixed];
     for (counting, secs) in windows.into_iter().flat_map(|w| [30, 60, 120].map(|s| (w, s))) {
         let run = run(counting, secs as f64, STEADY, |feedback| feedback.quota = None);
-        assert!(secs != 60 || run.window == Some(Duration::from_secs(60)), "{run:?}");
+        assert!(run.window == Some(Duration::from_secs(secs)), "{run:?}");
         assert!((run.estimate.unwrap() / QUOTA - 1.0).abs() < 0.02, "{run:?}");
     }
 }
