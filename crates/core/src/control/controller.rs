@@ -2,7 +2,9 @@ use std::time::Duration;
 
 use super::context::{Context, Policy};
 use super::steps::{Answered, Situation};
-use crate::{Call, Candidate, Decision, Feedback, LimitStatus, Pace, Rate, Source, Time};
+use crate::{
+    Call, Candidate, Counts, Decision, Feedback, LimitStatus, Pace, QuotaName, Rate, Source, Time,
+};
 
 /// Decides how fast calls go, within the set limits. Every method has a default.
 ///
@@ -116,6 +118,11 @@ pub trait Controller: Send {
     /// The limits that it holds calls by, for a [`Status`](crate::Status).
     fn limits(&self, pace: &Pace, call: &Candidate) -> Vec<LimitStatus> {
         pace.status(Source::Learned, call).into_iter().collect()
+    }
+
+    /// What it has found the quota `name` to count, where the headers do not say.
+    fn counts_of(&self, _name: QuotaName) -> Option<Counts> {
+        None
     }
 
     /// Its estimate of this instance's part of the quota.

@@ -100,3 +100,13 @@ fn an_interactive_wait_runs_through_the_retries_and_a_lost_calls_never_ends() {
     assert!((wait("").unwrap() - 35.7).abs() < 1.5, "{:?}", wait(""));
     assert_eq!(wait("retryAfter=1"), None);
 }
+
+#[test]
+fn a_batch_of_mixed_costs_is_spread_under_headers_that_name_no_unit() {
+    for api in ["sliding", "fixed"] {
+        let world = "story=free&n=1&headers=ietf&backlog=90000&workers=200&interactive=60";
+        let setup = setup(&format!("{world}&api={api}&mode=learner"));
+        let results = quotapace_sim::Race::run(&setup.scenario, &[setup.live_entrant()])[0];
+        assert!(results.interactive_wait_s.unwrap() < 1.0, "{api}: {results:?}");
+    }
+}

@@ -18,8 +18,8 @@ mod traffic;
 use std::time::Duration;
 
 use crate::{
-    Call, Candidate, Context, Controller, Decision, Feedback, LimitStatus, Outcome, Pace, Policy,
-    Rate, Rule, Time,
+    Call, Candidate, Context, Controller, Counts, Decision, Feedback, LimitStatus, Outcome, Pace,
+    Policy, QuotaName, Rate, Rule, Time,
 };
 use bounds::Bounds;
 use crowding::Crowding;
@@ -193,6 +193,10 @@ impl Controller for Learner {
         self.stated.limits(call, &self.traffic).chain(hidden).chain(crowding).collect()
     }
 
+    fn counts_of(&self, name: QuotaName) -> Option<Counts> {
+        self.stated.counts_of(name)
+    }
+
     fn estimate(&self) -> Option<Rate> {
         let rates = [self.hidden.estimate(&self.traffic), self.stated.rate(&self.traffic)];
         rates.into_iter().flatten().reduce(f64::min).map(Rate::per_second)
@@ -280,6 +284,10 @@ impl Learner {
     fn show(&self, limiter: &mut Context) {
         limiter.pace.lift(limiter.now, self.rate());
     }
+}
+
+fn counts(unit: usize) -> Counts {
+    if unit == UNITS { Counts::Units } else { Counts::Requests }
 }
 
 /// The cast saturates, so infinity is never.

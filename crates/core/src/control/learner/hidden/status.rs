@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::super::traffic::Traffic;
-use super::super::{MINUTE, REQUESTS, TICK, UNITS, time};
+use super::super::{MINUTE, REQUESTS, TICK, UNITS, counts, time};
 use super::Hidden;
 use crate::{Candidate, Counting, Counts, LimitStatus, Source, Time};
 
@@ -52,9 +52,12 @@ impl Hidden {
         });
         let secs = model.map_or(MINUTE, |model| model.window);
         let source = if is_set { Source::Set } else { Source::Learned };
-        let counts = if unit == UNITS { Counts::Units } else { Counts::Requests };
-        let mut status =
-            LimitStatus::new(source, pace * secs, counts, Some(Duration::from_secs_f64(secs)));
+        let mut status = LimitStatus::new(
+            source,
+            pace * secs,
+            counts(unit),
+            Some(Duration::from_secs_f64(secs)),
+        );
         (status.name, status.room_at) = (Some(name.into()), room_at);
         status.is_on_test = !is_set && pacer.guess.is_on_test();
         Some(status)

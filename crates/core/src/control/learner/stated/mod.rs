@@ -8,7 +8,7 @@ use super::lesson::taught;
 use std::time::Duration;
 
 use super::traffic::{Answered, Traffic, amounts};
-use super::{Amounts, HANDFUL, MINUTE, REQUESTS, UNITS, time};
+use super::{Amounts, HANDFUL, MINUTE, REQUESTS, UNITS, counts, time};
 use crate::{
     Candidate, Counts, Feedback, LimitStatus, Outcome, QuotaHint, QuotaName, Source, Time,
 };
@@ -86,6 +86,10 @@ impl Stated {
         known.map(rate).reduce(f64::min)
     }
 
+    pub fn counts_of(&self, name: QuotaName) -> Option<Counts> {
+        self.quotas.iter().find(|quota| quota.name == name).map(|quota| counts(quota.unit))
+    }
+
     pub fn limits(&self, call: &Candidate, traffic: &Traffic) -> impl Iterator<Item = LimitStatus> {
         let named = |name: QuotaName, amount, counts, window| {
             let mut status = LimitStatus::new(Source::Stated, amount, counts, window);
@@ -93,10 +97,9 @@ impl Stated {
             status
         };
         let quotas = self.binding().map(move |quota| {
-            let counts = if quota.unit == UNITS { Counts::Units } else { Counts::Requests };
             let window =
                 Duration::try_from_secs_f64(quota.window).ok().filter(|_| quota.is_window_stated);
-            let mut status = named(quota.name, quota.size, counts, window);
+            let mut status = named(quota.name, quota.size, counts(quota.unit), window);
             status.part = Some(quota.part(traffic)).filter(|part| *part < quota.size);
             status.room_at = time(quota.ready_at(amounts(call.cost), traffic));
             status
