@@ -81,7 +81,10 @@ async fn a_redirect_is_the_clients_to_follow_and_links_to_the_api_lead_through_t
         ("location", "API/v1/new?a=1", "PROXY/new?a=1"),
         ("location", "API/v1", "PROXY/"),
         ("location", "/v1/new", "/new"),
-        ("location", "/v1//elsewhere.invalid", "/v1//elsewhere.invalid"),
+        ("location", "/v1//elsewhere.invalid", "PROXY//elsewhere.invalid"),
+        ("location", "/files/1", "API/files/1"),
+        ("location", "//files.invalid/1", "//files.invalid/1"),
+        ("link", "</v1?page=2>; rel=next, </b>; rel=up", "</?page=2>; rel=next, <API/b>; rel=up"),
         ("location", "API/v10/new", "API/v10/new"),
         ("location", "API1/v1/new", "API1/v1/new"),
         ("location", "https://files.invalid/v1/new", "https://files.invalid/v1/new"),
@@ -94,7 +97,7 @@ async fn a_redirect_is_the_clients_to_follow_and_links_to_the_api_lead_through_t
     let url = Arc::new(OnceLock::<String>::new());
     let own_url = Arc::clone(&url);
     let api = Api::start(move |index| {
-        let (name, sent, _) = cases[index];
+        let (name, sent, _) = cases[index % cases.len()];
         std::future::ready(reply(302, &[(name, &sent.replace("API", own_url.get().unwrap()))], ""))
     })
     .await;
@@ -108,7 +111,11 @@ async fn a_redirect_is_the_clients_to_follow_and_links_to_the_api_lead_through_t
             expected.replace("API", &api.url).replace("PROXY", &user.url)
         );
     }
-    assert_eq!(api.targets(), ["/v1/old"; 8]);
+    assert_eq!(api.targets(), vec!["/v1/old"; cases.len()]);
+
+    let by_name = user.url.replace("127.0.0.1", "localhost");
+    let asked = user.get("/old").header("host", by_name.trim_start_matches("http://"));
+    assert_eq!(asked.send().await.unwrap().headers()["location"], format!("{by_name}/new?a=1"));
 }
 
 #[tokio::test]

@@ -1,5 +1,6 @@
 //! The one API that the proxy leads to, and how its URLs map to the proxy's.
 
+use std::fmt::Display;
 use std::net::SocketAddr;
 
 use anyhow::{Context, bail, ensure};
@@ -78,7 +79,7 @@ impl ApiUrl {
     }
 
     /// Has an answer's links to the API lead to `proxy`, or the next page would go unpaced.
-    pub fn lead_back(&self, headers: &mut HeaderMap, proxy: SocketAddr) {
+    pub fn lead_back(&self, headers: &mut HeaderMap, proxy: &dyn Display) {
         if let Some(location) = headers.get_mut(LOCATION) {
             rewrite(location, |url| self.through(proxy, url));
         }
@@ -94,24 +95,23 @@ impl ApiUrl {
         }
     }
 
-    /// `None` unless `text` begins with a URL below the API's.
-    fn through(&self, proxy: SocketAddr, text: &str) -> Option<String> {
-        let (origin, path) = match text.strip_prefix(self.scheme.as_str()) {
-            Some(rest) => {
-                let path = rest.strip_prefix("://")?.strip_prefix(self.authority())?;
-                (format!("http://{proxy}"), path)
-            }
-            None if text.starts_with('/') && !text.starts_with("//") => (String::new(), text),
-            None => return None,
+    /// What a client of `proxy` needs in place of `text`, which begins with a URL. `None` if the same.
+    fn through(&self, proxy: &dyn Display, text: &str) -> Option<String> {
+        let Self { scheme, authority, .. } = self;
+        let is_relative = text.starts_with('/') && !text.starts_with("//");
+        let path = match is_relative {
+            true => text,
+            false => text.strip_prefix(&format!("{scheme}://{authority}"))?,
         };
-        let rest = path.strip_prefix(self.prefix())?;
-        match rest.chars().next() {
-            // With no origin before it, this would name another host.
-            Some('/') if origin.is_empty() && rest.starts_with("//") => None,
-            Some('/') => Some(origin + rest),
-            None | Some('?' | '#' | '>') => Some(origin + "/" + rest),
-            Some(_) => None,
-        }
+        let is_whole = |rest: &&str| rest.is_empty() || rest.starts_with(['/', '?', '#', '>']);
+        let Some(rest) = path.strip_prefix(self.prefix()).filter(is_whole) else {
+            // The client would ask the proxy for it, and get a path below the base.
+            return is_relative.then(|| format!("{scheme}://{authority}{text}"));
+        };
+        let rest = rest.strip_prefix('/').unwrap_or(rest);
+        // With no origin before them, two slashes would name another host.
+        let needs_origin = !is_relative || rest.starts_with('/');
+        Some(if needs_origin { format!("http://{proxy}/{rest}") } else { format!("/{rest}") })
     }
 
     fn prefix(&self) -> &str {

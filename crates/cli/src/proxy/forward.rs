@@ -1,5 +1,6 @@
 //! One call's way through the proxy.
 
+use std::fmt::Display;
 use std::future::poll_fn;
 use std::net::SocketAddr;
 use std::pin::{Pin, pin};
@@ -8,7 +9,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
-use http::header::TRAILER;
+use http::header::{HOST, TRAILER};
 use http::request::Parts;
 use http::{Request, Response, Version};
 use http_body_util::{Either, Full};
@@ -48,6 +49,7 @@ impl Proxy {
     ) -> Response<Either<Replay<Download>, Full<Bytes>>> {
         let progress = self.tally.begin_call();
         let (mut head, body) = request.into_parts();
+        let host = head.headers.get(HOST).cloned();
         let mut row = None;
         let result = match self.admit(&mut head) {
             Ok(()) => {
@@ -66,7 +68,10 @@ impl Proxy {
                 self.tally.count_done();
                 *answer.version_mut() = Version::HTTP_11;
                 headers::take_from_answer(answer.headers_mut());
-                self.api.lead_back(answer.headers_mut(), self.address);
+                // A client drops its credential on the way from `localhost` to `127.0.0.1`.
+                let host = host.as_ref().and_then(|host| host.to_str().ok());
+                let own: &dyn Display = host.as_ref().map_or(&self.address, |host| host);
+                self.api.lead_back(answer.headers_mut(), own);
                 answer.map(Either::Left)
             }
             Err(failure) => {
