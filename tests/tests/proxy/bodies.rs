@@ -91,6 +91,17 @@ async fn bodies_past_the_memory_wait_with_their_clients_and_hold_up_no_small_or_
 }
 
 #[tokio::test]
+async fn interactive_bodies_of_unknown_length_are_in_flight_together() {
+    let api = Api::start(|_| std::future::pending()).await;
+    let user = User::start(&api.url, &[]);
+    let head = "Host: localhost\nQuotapace-Priority: interactive\nTransfer-Encoding: chunked";
+    let body = text(20_000);
+    let request = format!("POST / HTTP/1.1\n{head}\n\n{:x}\n{body}\n0\n\n", body.len());
+    let _clients = [user.open(&request).await, user.open(&request).await];
+    api.has_seen(2).await;
+}
+
+#[tokio::test]
 async fn a_body_that_breaks_off_is_never_sent() {
     let api = Api::willing().await;
     let user = User::start(&api.url, &[]);

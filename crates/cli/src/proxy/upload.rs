@@ -26,8 +26,8 @@ pub type Upload = Either<Full<Bytes>, Stream>;
 /// Hands out the memory for bodies, in KiB and in the order of asking.
 pub struct BodyMemory {
     normal: Semaphore,
-    /// Apart, or an interactive call would wait behind the bodies of a batch.
-    interactive: Semaphore,
+    /// For interactive calls, which would otherwise wait behind the bodies of a batch.
+    reserve: Semaphore,
     largest_whole: usize,
 }
 
@@ -49,8 +49,8 @@ impl BodyMemory {
 
     pub fn new(mib: u32) -> Self {
         let eighth = mib as usize * KIB / 8;
-        let (normal, interactive) = (Semaphore::new(7 * eighth), Semaphore::new(eighth));
-        Self { normal, interactive, largest_whole: eighth * KIB }
+        let (normal, reserve) = (Semaphore::new(7 * eighth), Semaphore::new(eighth));
+        Self { normal, reserve, largest_whole: eighth * KIB }
     }
 
     /// Until there is memory for it, the body stays with the client.
@@ -88,8 +88,15 @@ impl BodyMemory {
     }
 
     async fn take(&self, bytes: usize, priority: Priority) -> SemaphorePermit<'_> {
-        let part = if priority == Priority::Interactive { &self.interactive } else { &self.normal };
-        part.acquire_many(bytes.div_ceil(KIB) as u32).await.expect("it is never closed")
+        let kib = bytes.div_ceil(KIB) as u32;
+        // The reserve comes last. A body of unknown length needs all of it, and so would wait for
+        // the answer to every other interactive call.
+        let taken = tokio::select! {
+            biased;
+            taken = self.normal.acquire_many(kib) => taken,
+            taken = self.reserve.acquire_many(kib), if priority == Priority::Interactive => taken,
+        };
+        taken.expect("neither is ever closed")
     }
 }
 
