@@ -28,6 +28,7 @@ async fn a_signal_finishes_the_calls_in_flight_and_hands_back_those_that_wait() 
         let flags = ["--limit", "1 in flight", "--record", record.to_str().unwrap()];
         let mut user = User::start(&api.url, &flags);
         let _idle = TcpStream::connect(user.address()).await.unwrap();
+        let _stalled = user.open("GET / HT").await;
         let stream = user.get("/").send().await.unwrap();
         let waiting = tokio::spawn(user.post("/").send());
         user.reaches("waiting", 1).await;

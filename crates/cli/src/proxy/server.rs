@@ -3,6 +3,8 @@
 use std::convert::Infallible;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::pin::pin;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
@@ -125,7 +127,9 @@ async fn serve<F, B>(
     // The events of a stream are small, and must not wait for each other.
     _ = socket.set_nodelay(true);
     let places: &Semaphore = place.semaphore();
+    let has_asked = &AtomicBool::new(false);
     let service = service_fn(move |request| {
+        has_asked.store(true, Relaxed);
         answer(request).map(move |mut response| {
             // An idle connection would keep out a client that has a call.
             if places.available_permits() == 0 {
@@ -144,5 +148,8 @@ async fn serve<F, B>(
         _ = &mut connection => return,
         () = stop.begun() => connection.as_mut().graceful_shutdown(),
     }
-    _ = connection.await;
+    // hyper would wait for ever for the rest of a first request's head.
+    if has_asked.load(Relaxed) {
+        _ = connection.await;
+    }
 }
