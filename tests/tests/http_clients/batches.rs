@@ -162,8 +162,13 @@ async fn a_short_llm_job_loses_nothing_with_headers_or_without() {
             ("latency", "0.05"),
             ("headers", headers),
         ];
-        let job = LlmJob { calls: 200, api: api.map(|(flag, value)| (flag, value.into())).into() };
-        job.run(Command::new(env!("CARGO_BIN_EXE_quotapace-under-test"))).await.lost
+        let job = LlmJob {
+            calls: 200,
+            workers: 200,
+            api: api.map(|(flag, value)| (flag, value.into())).into(),
+        };
+        let api = job.start_api(Command::new(env!("CARGO_BIN_EXE_quotapace-under-test")));
+        job.run(&api.url).await.lost
     };
     assert_eq!(tokio::join!(run("openai"), run("none")), (0, 0));
 }

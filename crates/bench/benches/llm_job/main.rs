@@ -1,0 +1,117 @@
+//! 3,000 chat calls under 1,000 requests and 500,000 tokens a minute, on real sockets and in real
+//! time, by each front end and each peer. It needs `./dev package` first.
+//!
+//! A world's clients run side by side, each against an API of its own. The worlds take turns, so
+//! that two cores are enough. Words after `--`, such as `sliding none`, choose among them.
+
+mod sdks;
+
+use std::process::{Command, ExitCode};
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use quotapace_tests::llm_job::LlmJob;
+use quotapace_tests::{Proxy, Tap};
+use serde_json::json;
+
+use sdks::{Language, Sdks};
+
+const CALLS: usize = 3000;
+const WORKERS: usize = 128;
+const REQUESTS_PER_MINUTE: u32 = 1000;
+const TOKENS_PER_MINUTE: u32 = 500_000;
+/// Between two clients' starts, since each takes a core for a second or two then.
+const STAGGER: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy)]
+enum Client {
+    Rust {
+        workers: usize,
+    },
+    /// Python's SDK, through the proxy.
+    Proxied,
+    /// A set-up in `tests/sdk/llm_job.py` or `llm_job.js`.
+    Sdk(Language, &'static str),
+}
+
+const CLIENTS: [(&str, Client); 12] = [
+    ("Rust", Client::Rust { workers: WORKERS }),
+    ("The proxy", Client::Proxied),
+    ("Python", Client::Sdk(Language::Python, "paced")),
+    ("JavaScript", Client::Sdk(Language::JavaScript, "paced")),
+    ("aiolimiter, even", Client::Sdk(Language::Python, "aiolimiter_even")),
+    ("aiolimiter, bucket", Client::Sdk(Language::Python, "aiolimiter_bucket")),
+    ("bottleneck, window", Client::Sdk(Language::JavaScript, "bottleneckWindow")),
+    ("bottleneck, bucket", Client::Sdk(Language::JavaScript, "bottleneckBucket")),
+    ("tenacity", Client::Sdk(Language::Python, "backing_off")),
+    ("Python's SDK alone", Client::Sdk(Language::Python, "alone")),
+    ("JavaScript's SDK alone", Client::Sdk(Language::JavaScript, "alone")),
+    ("Rust, all at once", Client::Rust { workers: CALLS }),
+];
+
+fn main() -> ExitCode {
+    let words: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    // This program is also the servers that it starts.
+    if matches!(words.first().map(String::as_str), Some("api" | "proxy")) {
+        return quotapace_cli::main();
+    }
+    rlimit::increase_nofile_limit(u64::MAX).unwrap();
+    let sdks = Sdks::install();
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let worlds = ["bucket", "sliding"].map(|api| [[api, "openai"], [api, "none"]]).concat();
+    for world @ [counting, headers] in worlds {
+        if words.iter().all(|word| world.contains(&word.as_str())) {
+            let rows = (0..).zip(CLIENTS).map(async |(place, (name, client))| {
+                tokio::time::sleep(STAGGER * place).await;
+                format!("{name:23} {}", row(world, client, &sdks).await)
+            });
+            let rows = runtime.block_on(join_all(rows)).join("\n");
+            let heads = "Ideal, s  Time, s    Over  Throttled  Lost  Kept from a core, s";
+            println!("{:24}{heads}\n{rows}\n", format!("{counting}, headers {headers}"));
+        }
+    }
+    ExitCode::SUCCESS
+}
+
+fn job([counting, headers]: [&str; 2], workers: usize) -> LlmJob {
+    let api = [
+        ("api", counting),
+        ("quota", &TOKENS_PER_MINUTE.to_string()),
+        ("window", "60"),
+        ("api-limits", &format!("{REQUESTS_PER_MINUTE} requests/min {counting}")),
+        ("headers", headers),
+        ("latency", "5"),
+        ("latency-spread", "0.6"),
+        ("refusal-latency", "0.05"),
+    ];
+    LlmJob { calls: CALLS, workers, api: api.map(|(flag, value)| (flag, value.into())).into() }
+}
+
+async fn row(world: [&str; 2], client: Client, sdks: &Sdks) -> String {
+    let program = || Command::new(std::env::current_exe().unwrap());
+    let job = job(world, if let Client::Rust { workers } = client { workers } else { WORKERS });
+    let api = job.start_api(program());
+    let tap = Tap::before(&api.url).await;
+    let by_sdk = async |language, set_up, url: &str| {
+        let order = json!({
+            "url": format!("{url}/v1"),
+            "workers": job.workers,
+            "requests": REQUESTS_PER_MINUTE,
+            "tokens": TOKENS_PER_MINUTE,
+            "chats": job.chats().collect::<Vec<_>>(),
+        });
+        let (report, starved) = sdks.run(language, set_up, order).await;
+        (report, format!("{:20.1}", starved.as_secs_f64()))
+    };
+    let (report, starved) = match client {
+        Client::Rust { .. } => (job.run(&tap.url).await, String::new()),
+        Client::Proxied => {
+            let proxy = Proxy::start(program(), &tap.url, &[]);
+            by_sdk(Language::Python, "proxied", &proxy.url).await
+        }
+        Client::Sdk(language, set_up) => by_sdk(language, set_up, &tap.url).await,
+    };
+    let (ideal, time) = (job.ideal_time().as_secs_f64(), report.time.as_secs_f64());
+    let (over, throttled, lost) = ((time / ideal - 1.0) * 100.0, tap.throttles(), report.lost);
+    format!("{ideal:8.1} {time:8.1} {over:6.1}% {throttled:10} {lost:5} {starved}")
+}
