@@ -23,7 +23,9 @@ const { document, location } = globalThis;
 export function outgoingOf(input, given) {
   const request = typeof input === "object" && "url" in input ? input : undefined;
   const url = new URL(request?.url ?? String(input), document?.baseURI ?? location?.href);
-  const init = { ...given, headers: pairsOf(given?.headers ?? request?.headers) };
+  // V8 is slow to add a member to an object that began as a copy of another.
+  const init = /** @type {Outgoing["init"]} */ ({ headers: undefined, ...given });
+  init.headers = pairsOf(given?.headers ?? request?.headers);
   if (init.body) init.body = copyOf(init.body);
   const hasOwnBody = request && mayHaveBody(request) && (init.body ?? null) === null;
   const unread = hasOwnBody ? unlessStream(request) : undefined;
