@@ -1,8 +1,8 @@
 //! 3,000 chat calls under 1,000 requests and 500,000 tokens a minute, on real sockets and in real
 //! time, by each front end and each peer. It needs `./dev package` first.
 //!
-//! A world's clients run side by side, each against an API of its own. The worlds take turns, so
-//! that two cores are enough. Words after `--`, such as `sliding none`, choose among them.
+//! Each run has an API of its own. Words after `--`, such as `sliding none Rust`, keep only the
+//! rows that have them all.
 
 mod sdks;
 
@@ -20,8 +20,8 @@ const CALLS: usize = 3000;
 const WORKERS: usize = 128;
 const REQUESTS_PER_MINUTE: u32 = 1000;
 const TOKENS_PER_MINUTE: u32 = 500_000;
-/// Between two clients' starts, since each takes a core for a second or two then.
-const STAGGER: Duration = Duration::from_secs(2);
+/// Between two runs' starts. A run takes about that much CPU, so all together need one core.
+const STAGGER: Duration = Duration::from_secs(12);
 
 #[derive(Clone, Copy)]
 enum Client {
@@ -36,6 +36,7 @@ enum Client {
 
 const CLIENTS: [(&str, Client); 12] = [
     ("Rust", Client::Rust { workers: WORKERS }),
+    ("Rust, all at once", Client::Rust { workers: CALLS }),
     ("The proxy", Client::Proxied),
     ("Python", Client::Sdk(Language::Python, "paced")),
     ("JavaScript", Client::Sdk(Language::JavaScript, "paced")),
@@ -46,7 +47,6 @@ const CLIENTS: [(&str, Client); 12] = [
     ("tenacity", Client::Sdk(Language::Python, "backing_off")),
     ("Python's SDK alone", Client::Sdk(Language::Python, "alone")),
     ("JavaScript's SDK alone", Client::Sdk(Language::JavaScript, "alone")),
-    ("Rust, all at once", Client::Rust { workers: CALLS }),
 ];
 
 fn main() -> ExitCode {
@@ -59,17 +59,19 @@ fn main() -> ExitCode {
     let sdks = Sdks::install();
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let worlds = ["bucket", "sliding"].map(|api| [[api, "openai"], [api, "none"]]).concat();
-    for world @ [counting, headers] in worlds {
-        if words.iter().all(|word| world.contains(&word.as_str())) {
-            let rows = (0..).zip(CLIENTS).map(async |(place, (name, client))| {
-                tokio::time::sleep(STAGGER * place).await;
-                format!("{name:23} {}", row(world, client, &sdks).await)
-            });
-            let rows = runtime.block_on(join_all(rows)).join("\n");
-            let heads = "Ideal, s  Time, s    Over  Throttled  Lost  Kept from a core, s";
-            println!("{:24}{heads}\n{rows}\n", format!("{counting}, headers {headers}"));
-        }
-    }
+    let runs = CLIENTS.iter().flat_map(|&(name, client)| {
+        let label =
+            move |[counting, headers]: [&str; 2]| format!("{name:23} {counting:9} {headers:7}");
+        worlds.iter().map(move |&world| (label(world), world, client))
+    });
+    let chosen = runs.filter(|(label, ..)| words.iter().all(|word| label.contains(word)));
+    let rows = (0..).zip(chosen).map(async |(place, (label, world, client))| {
+        tokio::time::sleep(STAGGER * place).await;
+        println!("{label} {}", row(world, client, &sdks).await);
+    });
+    let heads = "Ideal, s  Time, s    Over  Throttled  Lost  Kept from a core, s";
+    println!("{:23} Counting  Headers {heads}", "Client");
+    runtime.block_on(join_all(rows));
     ExitCode::SUCCESS
 }
 
