@@ -4,7 +4,9 @@ import asyncio
 import gc
 import io
 import os
+import signal
 import unittest
+import warnings
 from unittest import mock
 
 import httpx
@@ -53,6 +55,21 @@ class Clients(unittest.TestCase):
             get(url)
             gc.collect()
             self.assert_in_flight(0)
+
+    def test_a_forked_child_has_none_of_its_parents_calls_though_nobody_kept_the_limiter(self):
+        below = httpx2.MockTransport(lambda _: httpx2.Response(200, content=iter([b"so far"])))
+        transport = quotapace.Transport(quotapace.Limiter("api", limits="1 in flight"), below)
+        client = httpx2.Client(transport=transport, base_url="http://api.invalid")
+        with client.stream("GET", "/"):
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                child = os.fork()
+            if child == 0:
+                try:
+                    signal.alarm(10)
+                    os._exit(client.get("/").status_code)
+                finally:
+                    os._exit(99)
+            self.assertEqual(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), 200)
 
     def test_a_body_that_fails_gives_its_error_and_its_place(self):
         for status in (200, 400):

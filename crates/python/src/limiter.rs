@@ -53,9 +53,9 @@ impl Core {
         Call::new(py, &self.0, false, |desk, now| Ok(desk.acquire(now, ask, max_wait)))
     }
 
-    fn client(&self, provider: Option<&str>, max_attempts: f64) -> PyResult<Client> {
+    fn client(core: Py<Self>, provider: Option<&str>, max_attempts: f64) -> PyResult<Client> {
         Ok(Client {
-            shared: Arc::clone(&self.0),
+            core,
             provider: provider.map(Provider::named).transpose().map_err(invalid)?,
             most_attempts: input::attempts(max_attempts).map_err(invalid)?,
         })
@@ -89,7 +89,8 @@ impl Core {
 /// A limiter as one HTTP client uses it.
 #[pyclass(frozen, module = "quotapace._core")]
 pub(crate) struct Client {
-    shared: Arc<Shared>,
+    /// A forked child starts only the cores that are alive, and the `Limiter` may be long gone.
+    core: Py<Core>,
     provider: Option<&'static Provider>,
     most_attempts: u32,
 }
@@ -119,7 +120,7 @@ impl Client {
             is_timed: false,
         };
         let body = body.map(convert::bytes).unwrap_or_default();
-        Call::new(py, &self.shared, has_wishes, |desk, now| {
+        Call::new(py, &self.core.get().0, has_wishes, |desk, now| {
             desk.request(now, request, || body.into())
         })
     }
