@@ -111,9 +111,18 @@ test("a response keeps all that the platform's has, in its clones too", async (t
 });
 
 test("a POST whose redirect is throttled is not sent again", async (t) => {
-  const made = (response) => response.writeHead(303, { location: "/made" }).end();
-  const { url } = await scripted(t, made, throttle);
-  assert.equal((await capped().fetch(url, { method: "POST" })).status, 429);
+  for (const location of ["/made", "/?made", "/"]) {
+    const made = (response) => response.writeHead(303, { location }).end();
+    const { url } = await scripted(t, made, throttle);
+    assert.equal((await capped().fetch(url, { method: "POST" })).status, 429);
+  }
+});
+
+test("a POST that is throttled at the server to which it has moved is sent again", async (t) => {
+  const { url: location } = await scripted(t, throttle);
+  const moved = (response) => response.writeHead(307, { location }).end();
+  const { url } = await scripted(t, moved);
+  assert.equal((await capped().fetch(url, { method: "POST" })).status, 200);
 });
 
 test("the choices name a provider, a cost and the attempts", async (t) => {

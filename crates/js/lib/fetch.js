@@ -91,10 +91,19 @@ function isWish(pair) {
 function answer(desk, call, url, response, start) {
   const now = desk.now();
   const lines = linesOf(response.headers);
-  const isRedirected = response.redirected && new URL(response.url).pathname !== url.pathname;
+  const isRedirected = response.redirected && !hasMoved(url, new URL(response.url));
   const step = desk.core.answer(now, call, Date.now(), response.status, lines, isRedirected, start);
   desk.serve(now);
   return step;
+}
+
+/**
+ * Whether a redirect only leads to another server. Any other may lead to a request's result.
+ * @param {URL} from
+ * @param {URL} to
+ */
+function hasMoved(from, to) {
+  return from.origin !== to.origin && from.pathname === to.pathname && from.search === to.search;
 }
 
 /**
