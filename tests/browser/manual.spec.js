@@ -24,9 +24,7 @@ async function crawl(page, site) {
   return { named: [...named], existing };
 }
 
-const isRace = (link) => link.includes("#sim?");
-
-test("no link or anchor is broken, in the site or the README", async ({ app, page }) => {
+test("no link, anchor or race is broken, in the site or the README", async ({ app, page }) => {
   const { url } = app.site;
   const { named, existing } = await crawl(page, app.site);
   const inSite = named.filter((link) => link.startsWith(new URL(url).origin));
@@ -41,13 +39,12 @@ test("no link or anchor is broken, in the site or the README", async ({ app, pag
       : existsSync(new URL(link, ROOT));
     expect(exists, link).toBe(true);
   }
-});
 
-test("every race that the site links to opens without a fault", async ({ app, page }) => {
-  const races = (await crawl(page, app.site)).named.filter(isRace);
+  const races = named.filter((link) => link.includes("#sim?"));
   expect(races.length).toBeGreaterThan(10);
   for (const race of races) {
-    await app.open(new URL(race).hash);
+    await page.goto(race);
+    await app.settled();
     await expect(page.locator("#link-problems"), race).toBeHidden();
   }
 });
