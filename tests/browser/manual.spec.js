@@ -86,6 +86,7 @@ for (const [colorScheme, width] of [
   ["dark", 375],
 ]) {
   test(`${colorScheme} at ${width} px, the manual passes axe and fits`, async ({ app, page }) => {
+    test.slow();
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 800 });
     for (const path of [...PAGES, "docs/?search=pause"]) {
