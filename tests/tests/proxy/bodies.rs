@@ -111,3 +111,16 @@ async fn a_body_that_breaks_off_is_never_sent() {
     user.reaches("waiting", 0).await;
     assert_eq!(api.connections(), 0);
 }
+
+#[tokio::test]
+async fn a_streamed_body_that_breaks_off_is_not_blamed_on_the_api() {
+    let api = Api::willing().await;
+    let user = User::start(&api.url, &ONE_MIB);
+    let mut half =
+        user.open("POST / HTTP/1.1\nHost: localhost\nContent-Length: 999999\n\nhalf").await;
+    user.reaches("in_flight", 1).await;
+    half.shutdown().await.unwrap();
+    let answer = rest(half).await;
+    assert!(answer.starts_with("HTTP/1.1 400") && answer.contains("broke off"), "{answer}");
+    assert_eq!(user.log(), "");
+}

@@ -30,6 +30,10 @@ impl Failure {
         Self::new(StatusCode::BAD_REQUEST, "bad_request", message)
     }
 
+    pub fn half_a_body() -> Self {
+        Self::bad_request("the body broke off")
+    }
+
     pub fn stopping() -> Self {
         let message = "it is stopping, and the API has not served this call";
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "stopping", message)

@@ -33,6 +33,8 @@ pub struct Progress {
     is_in_flight: AtomicBool,
     /// Whether more of its body has gone out since anyone last asked.
     has_uploaded: AtomicBool,
+    /// Whether its client left in the middle of a streamed body, which is no fault of the API.
+    has_broken_off: AtomicBool,
     has_timed_out: AtomicBool,
 }
 
@@ -47,6 +49,7 @@ impl Tally {
             attempts: 0.into(),
             is_in_flight: false.into(),
             has_uploaded: false.into(),
+            has_broken_off: false.into(),
             has_timed_out: false.into(),
         })
     }
@@ -93,6 +96,14 @@ impl Progress {
 
     pub fn take_upload(&self) -> bool {
         self.has_uploaded.swap(false, Relaxed)
+    }
+
+    pub fn note_breaking_off(&self) {
+        self.has_broken_off.store(true, Relaxed);
+    }
+
+    pub fn has_broken_off(&self) -> bool {
+        self.has_broken_off.load(Relaxed)
     }
 
     pub fn note_timeout(&self) {

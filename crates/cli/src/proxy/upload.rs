@@ -111,7 +111,7 @@ async fn read_past(most: usize, body: &mut Incoming, bytes: &mut Vec<u8>) -> Res
             return Err(Failure::new(StatusCode::REQUEST_TIMEOUT, "bad_request", message));
         };
         let Some(frame) = frame else { return Ok(true) };
-        let frame = frame.map_err(|_| Failure::bad_request("the body broke off"))?;
+        let frame = frame.map_err(|_| Failure::half_a_body())?;
         bytes.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
     }
     Ok(false)
@@ -141,7 +141,10 @@ impl Body for Stream {
             return Poll::Ready(Some(Ok(Frame::data(std::mem::take(&mut self.start)))));
         }
         let frame = ready!(Pin::new(&mut self.rest).poll_frame(context));
-        self.progress.note_upload();
+        match frame {
+            Some(Err(_)) => self.progress.note_breaking_off(),
+            _ => self.progress.note_upload(),
+        }
         Poll::Ready(frame)
     }
 

@@ -84,6 +84,9 @@ impl Upstream {
                     self.pool.retire(&lease);
                     (request, flight, returns) = (*unsent, Some(this_flight), returns + 1);
                 }
+                Err(_) if progress.has_broken_off() => {
+                    return Err(Failure::half_a_body());
+                }
                 Err(Unanswered { error, .. }) => {
                     let what = format!("gave no answer: {}", causes(&error));
                     return Err(self.failure(StatusCode::BAD_GATEWAY, "broken", &what));
