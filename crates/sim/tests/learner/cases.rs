@@ -292,3 +292,11 @@ fn a_window_that_begins_with_its_first_call_is_not_stretched_by_rounding() {
     let (accepted, refused) = (client.accepted(0.0..300.0), client.refused(0.0..300.0));
     assert!(accepted > 0.96 * 6000.0 && refused == 0, "{accepted}, {refused}");
 }
+
+#[test]
+fn a_minute_that_names_no_wait_is_probed_as_it_ends() {
+    let mut api = api(Sliding, 60.0, 600.0, None);
+    let mut client = Client::new();
+    client.work(70.0, &mut |now| Feedback::new(api(now).outcome));
+    assert!(client.accepted(60.0..62.0) > 0.0, "{}", client.refused(0.0..70.0));
+}

@@ -1,8 +1,9 @@
 //! A block: the refusals of one limit, up to the first call that passes again.
 
+use super::super::history::History;
 use super::super::lesson::taught;
 use super::super::traffic::Answered;
-use super::super::{MINUTE, TICK};
+use super::super::{MINUTE, REQUESTS, TICK};
 use crate::{Call, Outcome};
 
 /// After a refused probe, the next waits for this part of the time that the block has lasted.
@@ -113,8 +114,12 @@ impl Block {
     }
 
     /// How long to wait before the next probe, where the wait is vague.
-    pub fn backoff(&self, now: f64, least: f64) -> f64 {
+    pub fn backoff(&self, now: f64, least: f64, history: &History) -> f64 {
         let longest = if self.is_trouble { OUTAGE_SECS } else { MINUTE };
+        // A window of a minute has room again once its oldest call has left it.
+        let oldest = history.reach(history.since(self.began - MINUTE, REQUESTS) - 0.5, REQUESTS);
+        let left = oldest + MINUTE - now;
+        let longest = if left > 0.0 { longest.min(left + TICK / 2.0) } else { longest };
         (BACKOFF * (now - self.began)).clamp(least.min(TICK / 2.0), longest)
     }
 

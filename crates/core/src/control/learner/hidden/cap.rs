@@ -67,6 +67,11 @@ impl Cap {
         call.in_flight > 1 && self.passed == 1.0
     }
 
+    /// Whether it is kept to until it is confirmed or refuted.
+    pub fn is_suspect(&self) -> bool {
+        self.guess.level > 0.0 && !self.is_confirmed
+    }
+
     /// Drops a suspicion, since something else explains the refusals.
     pub fn clear(&mut self) {
         if !self.is_confirmed {

@@ -142,6 +142,7 @@ impl Seat {
         let stays = reading.chance * odds * density(apart, both);
         let shrinks =
             reading.if_fallen * odds * SHRINK / (calls + HANDFUL) * density(apart - SAME, 0.5);
+        // Any rise is as likely as another, and a deep fall is not.
         let changes =
             reading.chance * CHANGE * (odds + first_odds / 2.0) * density(apart.max(0.0), 1.0);
         reading.chance = stays + shrinks + changes;

@@ -51,7 +51,7 @@ impl Hidden {
         }
         let call_secs = |hidden: &Self| traffic.usual[traffic.bounds.unit] / hidden.rate(traffic);
         let is_vague = self.block.is_vague();
-        let backoff = self.block.backoff(now, HANDFUL * call_secs(self));
+        let backoff = self.block.backoff(now, HANDFUL * call_secs(self), &traffic.history);
         let mut pause = if is_vague { told.max(backoff) } else { told };
         let why = self.revise(now, now + pause, traffic);
         if is_vague && why.is_none() {

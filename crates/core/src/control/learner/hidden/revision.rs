@@ -80,6 +80,10 @@ impl Hidden {
         let call = if calls > HANDFUL { [1.0, units / calls] } else { traffic.usual };
         self.belief =
             before.belief.revised(block, verdict, call, resumes, traffic.bounds.instances);
+        // A cap may explain a first block as well, and only a higher pace can tell.
+        if self.cap.is_suspect() && block.lasted() <= TICK && before.belief.model.is_none() {
+            self.belief.test_now();
+        }
         (self.panel, self.spacing) = (panel, None);
         None
     }
