@@ -1,6 +1,8 @@
 //! What `lib/desk.js` calls. Times are milliseconds since the limiter was made, a call is a number,
 //! and headers are lines of `name:value`.
 
+mod text;
+
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::time::{Duration, SystemTime};
@@ -126,7 +128,7 @@ impl Core {
             is_timed,
         };
         let bytes = || {
-            let bytes = body.as_string().map(String::into_bytes);
+            let bytes = body.dyn_ref().map(text::utf8_of);
             bytes
                 .or_else(|| body.dyn_ref().map(Uint8Array::to_vec))
                 .map_or(Cow::default(), Cow::Owned)
