@@ -133,3 +133,10 @@ test("the choices name a provider, a cost and the attempts", async (t) => {
   const { limits, pausedFor } = limiter.status();
   assert.deepEqual([limits[0].used, pausedFor > 30], [6, true]);
 });
+
+test("a prompt in any script is counted by its characters", async (t) => {
+  const limiter = capped({ limits: "9999 units/min" });
+  const body = JSON.stringify({ model: "m", input: "字字é😀".repeat(1000) });
+  await limiter.fetch(`${(await scripted(t)).url}/embeddings`, { method: "POST", body });
+  assert.equal(limiter.status().limits[0].used, 1000);
+});
