@@ -300,3 +300,20 @@ fn a_minute_that_names_no_wait_is_probed_as_it_ends() {
     client.work(70.0, &mut |now| Feedback::new(api(now).outcome));
     assert!(client.accepted(60.0..62.0) > 0.0, "{}", client.refused(0.0..70.0));
 }
+
+#[test]
+fn a_stated_quota_goes_on_at_once_after_a_few_misses() {
+    for counting in [Bucket, Sliding] {
+        let mut api = api(counting, 60.0, 600.0, Some(Dialect::OpenAi));
+        let mut surprises = vec![200.0, 190.0, 180.0];
+        let server = &mut |now: Time| {
+            // As if calls that were delayed on their way had just taken the room.
+            if surprises.pop_if(|at| now.as_secs_f64() > *at).is_some() {
+                while api(now).outcome == Outcome::Accepted {}
+            }
+            api(now)
+        };
+        let accepted = Client::new().work(360.0, server).accepted(240.0..360.0);
+        assert!(accepted > 0.95 * 1200.0, "{counting:?}: {accepted}");
+    }
+}

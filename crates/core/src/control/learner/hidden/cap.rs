@@ -18,10 +18,12 @@ pub(super) struct Cap {
     /// Since the last block: the largest crowd that has passed, and the calls that passed over it.
     passed: f64,
     passed_over: f64,
+    /// What surely passed before that, for a block that follows before any call has.
+    earlier: f64,
     held_from: Option<f64>,
 }
 
-taught!(Cap { guess, is_confirmed, trial, passed, passed_over; fresh: held_from });
+taught!(Cap { guess, is_confirmed, trial, passed, passed_over, earlier; fresh: held_from });
 
 impl Cap {
     pub const OPEN: Self = Self::new(Guess::OPEN, false);
@@ -29,7 +31,15 @@ impl Cap {
     /// A suspect is tested once it has held two crowds back.
     const fn new(guess: Guess, is_confirmed: bool) -> Self {
         let trial = if is_confirmed { 0.0 } else { 2.0 * guess.level };
-        Self { guess, is_confirmed, trial, passed: 0.0, passed_over: 0.0, held_from: None }
+        Self {
+            guess,
+            is_confirmed,
+            trial,
+            passed: 0.0,
+            passed_over: 0.0,
+            earlier: 0.0,
+            held_from: None,
+        }
     }
 
     #[inline]
@@ -60,6 +70,9 @@ impl Cap {
         let crowd = f64::from(crowd);
         self.passed = self.passed.max(crowd);
         self.passed_over += f64::from(crowd > self.guess.level * (1.0 + SAME));
+        if self.passed_over >= HANDFUL / 2.0 {
+            self.clear();
+        }
     }
 
     /// Whether no call has passed in company, so that one at a time may be all that is allowed.
@@ -84,7 +97,9 @@ impl Cap {
         let (crowd, level) = (f64::from(refusal.call.in_flight), self.guess.level);
         // Calls end, and overtake each other, while one is on its way.
         let blur = 1.0 + libm::floor(crowd * SAME.min((refusal.now - refusal.sent) / latency));
-        let is_record = crowd > 1.0 && std::mem::take(&mut self.passed) <= crowd + blur;
+        let passed = std::mem::take(&mut self.passed);
+        let earlier = if passed > 0.0 { passed / 2.0 } else { self.earlier };
+        let is_record = crowd > 1.0 && passed.max(earlier) <= crowd + blur;
         let is_foreseen = is_record
             && self.guess.is_on_test()
             && self.passed_over < HANDFUL / 2.0
@@ -97,6 +112,7 @@ impl Cap {
         } else if !self.is_confirmed {
             *self = Self::OPEN;
         }
+        self.earlier = earlier;
         is_foreseen
     }
 }

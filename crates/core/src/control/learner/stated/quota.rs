@@ -174,8 +174,7 @@ impl Quota {
                             / (MISS_WINDOWS * self.window.clamp(MINUTE / 4.0, MINUTE)),
                     );
             self.missed_at = refusal.now;
-            self.refill = self.refill.filter(|refill| *refill == 0.0 || self.misses < 2.0);
-            self.jitter = (2.0 * self.jitter).min(SAME * self.window.max(TICK));
+            self.jitter = (4.0 * self.jitter).min(SAME * self.window.max(TICK));
             self.reserve = (2.0 * self.reserve.max(YIELD * self.size))
                 .max(hint.remaining + traffic.usual[self.unit])
                 .min(SAME * self.size);

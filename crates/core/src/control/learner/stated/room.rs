@@ -53,7 +53,7 @@ impl Quota {
 
         // One window of its own calls fits in its part, which is safe however the API counts.
         let mut slid = f64::INFINITY;
-        if price <= part && self.missed_at <= sent && (!is_shared || room >= price) {
+        if price <= part && (!is_shared || room >= price) {
             let window = self.true_window().filter(|_| !is_shared);
             slid = traffic.history.reach(part - price, self.unit)
                 + window.unwrap_or(self.window)
@@ -78,6 +78,11 @@ impl Quota {
             let early = (spaced((part - price / 2.0).max(0.0)) - alone).max(0.0);
             alone +=
                 if reset > TICK { libm::round(early / self.window) * self.window } else { early };
+        }
+        // After a miss one call goes first. A window has room for it long before it is empty.
+        if self.missed_at > sent {
+            let is_full_in = self.refill != Some(0.0);
+            (alone, slid) = (if is_full_in { alone.min(slid) } else { alone }, f64::INFINITY);
         }
         if unseen > 0.0 {
             // The call that is out may never be answered.
