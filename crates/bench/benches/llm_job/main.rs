@@ -20,8 +20,8 @@ const CALLS: usize = 3000;
 const WORKERS: usize = 128;
 const REQUESTS_PER_MINUTE: u32 = 1000;
 const TOKENS_PER_MINUTE: u32 = 500_000;
-/// Between two runs' starts. A run takes about that much CPU, so all together need one core.
-const STAGGER: Duration = Duration::from_secs(12);
+/// Between two runs' starts, so that all together need less than one core.
+const STAGGER: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Copy)]
 enum Client {
