@@ -81,9 +81,10 @@ async fn after_a_broken_connection_a_get_is_sent_again_and_a_post_is_not() {
 #[tokio::test]
 async fn a_post_whose_redirect_is_throttled_is_not_sent_again() {
     let client = client(LimiterMiddleware::new(told_nothing()));
-    let replies = ["303 Made\r\nLocation: /made", "429 No", "200 OK"];
-    let url = serve(replies.map(|head| reply(head, ""))).await;
-    assert_eq!(client.post(url).send().await.unwrap().status(), 429);
+    for made in ["303 Made\r\nLocation: /made", "303 Made\r\nLocation: ?made=1"] {
+        let url = serve([made, "429 No", "200 OK"].map(|head| reply(head, ""))).await;
+        assert_eq!(client.post(url).send().await.unwrap().status(), 429);
+    }
 }
 
 #[tokio::test(start_paused = true)]

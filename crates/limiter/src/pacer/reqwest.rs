@@ -121,9 +121,10 @@ impl Client for Below<'_, '_> {
     }
 
     async fn send(&mut self, request: Request) -> Result<http::Response<Body>> {
-        let path = (!request.method().is_idempotent()).then(|| request.url().path().to_owned());
+        let url = (!request.method().is_idempotent()).then(|| request.url().clone());
         let mut response = self.next.clone().run(request, self.extensions).await?;
-        if path.is_some_and(|path| path != response.url().path()) {
+        let led_to = response.url();
+        if url.is_some_and(|url| (url.path(), url.query()) != (led_to.path(), led_to.query())) {
             response.extensions_mut().insert(Redirected);
         }
         Ok(with_url_kept(response))
