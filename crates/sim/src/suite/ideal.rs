@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::time::Duration;
 
 use quotapace_core::Time;
 use rand::Rng;
@@ -13,9 +12,6 @@ use crate::lane::Tally;
 use crate::random::Stream;
 use crate::request::{NANOS_PER_SEC, Request};
 use crate::world::World;
-
-/// As in a limiter, demand that has waited this long is dropped. It is not saved for the night.
-const PATIENCE: Duration = Duration::from_secs(100);
 
 /// It has a lane's workers, latencies and work, and takes that work in order. Each call arrives
 /// at the first instant at which the API has room for it.
@@ -47,9 +43,6 @@ pub(super) fn run(scenario: &Scenario) -> Tally {
                 break;
             }
             waiting.pop();
-            if scenario.backlog.is_none() && now > ready + PATIENCE {
-                continue;
-            }
             let answer = api.call(now, request.cost);
             let answered = now.plus_nanos(latencies.answer_nanos(answer.status));
             let back = answered.plus_nanos(latencies.delay_nanos());
