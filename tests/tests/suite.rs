@@ -14,7 +14,7 @@ fn json(args: &[&str]) -> Value {
 #[test]
 fn a_small_draw_prints_every_family_and_nobody_beats_the_ideal_sender() {
     let printed = run(&["suite", "--seed", "20", "--worlds", "1", "--modes", "none,aimd"]).stdout;
-    let (page, mut families) = (include_str!("../../docs/suite.md"), 0);
+    let (page, mut families) = (include_str!("../../docs/learner.md"), 0);
     for row in printed.lines().skip(2).filter(|row| !row.starts_with("  ")) {
         let mut cells = row.trim().split("  ").map(str::trim).filter(|cell| !cell.is_empty());
         let name = cells.next().unwrap();
