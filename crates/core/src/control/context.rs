@@ -1,6 +1,7 @@
 //! What passes between a limiter and its controller.
 
 use super::steps::Steps;
+use crate::reserve::Reserve;
 use crate::{Options, Pace, Time};
 
 /// The limiter, as its controller finds it at an event.
@@ -20,6 +21,7 @@ pub struct Context<'a> {
     pub queued: u32,
     pub(crate) steps: &'a mut Steps,
     pub(crate) untold: &'a mut Option<&'static str>,
+    pub(crate) reserve: Option<&'a Reserve>,
 }
 
 impl Context<'_> {
@@ -27,6 +29,10 @@ impl Context<'_> {
     /// [`Reaction`](crate::Reaction) carries it. Without one, a rule's own words are used.
     pub fn explain(&mut self, why: &'static str) {
         *self.untold = Some(why);
+    }
+
+    pub(crate) fn expects_interactive_calls(&self) -> bool {
+        self.reserve.is_some_and(|reserve| reserve.spacing.expects_more(self.now))
     }
 }
 

@@ -230,6 +230,7 @@ impl<W> LimiterCore<W> {
             queued: self.queue.len(),
             steps: &mut self.steps,
             untold: &mut self.untold,
+            reserve: self.reserve.as_deref(),
         };
         event(&mut *self.controller, &mut context)
     }

@@ -52,6 +52,10 @@ impl Spacing {
         self.ends = now + MEMORY;
     }
 
+    pub fn expects_more(&self, now: Time) -> bool {
+        now < self.ends
+    }
+
     pub fn ready_at(&self) -> Time {
         self.due.min(self.ends)
     }

@@ -47,6 +47,7 @@ async fn an_interactive_call_hardly_waits_beside_a_batch_that_takes_the_rest() {
     let limits = "600 requests/min".parse().unwrap();
     for (world, options) in [
         ("api=sliding&headers=false", Options::default()),
+        ("api=fixed&headers=false", Options::default()),
         ("api=fixed&headers=ietf", Options::default()),
         ("api=sliding&headers=ietf", Options::aimd()),
         ("api=fixed&headers=false", Options { limits, ..Options::aimd() }),

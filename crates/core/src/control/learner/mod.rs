@@ -224,6 +224,7 @@ impl Learner {
     #[cold]
     fn on_refusal(&mut self, limiter: &mut Context, answer: &Answered) -> Decision {
         self.traffic.history.amend(answer.sent, answer.amounts().map(|amount| -amount));
+        self.traffic.is_interactive = limiter.expects_interactive_calls();
         let (rule, secs) = match self.stated.read(answer, &self.traffic) {
             Blame::Stated => (Rule::Spent, answer.told()),
             Blame::OtherCalls => {

@@ -16,6 +16,8 @@ pub(super) struct Traffic {
     pub last_sent: f64,
     /// The part of what calls reserve that they prove to cost.
     pub settles_to: f64,
+    /// Whether interactive calls were about at the last refusal.
+    pub is_interactive: bool,
     /// The calls that the usual cost is a mean of.
     averaged: f64,
 }
@@ -23,7 +25,7 @@ pub(super) struct Traffic {
 taught!(Traffic {
     history, usual, latency, settles_to, averaged;
     times: last_sent;
-    fresh: bounds, in_flight
+    fresh: bounds, in_flight, is_interactive
 });
 
 /// A call and its answer.
@@ -44,6 +46,7 @@ impl Default for Traffic {
             in_flight: [0.0; 2],
             last_sent: f64::NEG_INFINITY,
             settles_to: 1.0,
+            is_interactive: false,
             averaged: 0.0,
         }
     }

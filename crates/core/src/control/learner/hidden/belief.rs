@@ -2,6 +2,7 @@
 
 use super::super::history::GRAIN;
 use super::super::lesson::taught;
+use super::super::traffic::Traffic;
 use super::super::{Amounts, HANDFUL, TICK};
 use super::block::Block;
 use super::guess::Guess;
@@ -73,7 +74,7 @@ impl Belief {
         verdict: Verdict,
         call: Amounts,
         resumes: f64,
-        instances: f64,
+        traffic: &Traffic,
     ) -> Self {
         let Verdict { blamed, is_doubtful, model, .. } = verdict;
         let (old, is_first, is_surprise) = (self.guess(), self.model.is_none(), self.is_settled());
@@ -89,7 +90,8 @@ impl Belief {
             call_secs: call[blamed] / level,
             refusals: if is_first { 0.0 } else { block.refusals },
             resumes,
-            instances,
+            instances: traffic.bounds.instances,
+            stall: if traffic.is_interactive && !is_first { resumes - block.began } else { 0.0 },
         };
         let schedule = self.schedule.next(&outcome);
         let hold = schedule.hold(&outcome);

@@ -78,8 +78,7 @@ impl Hidden {
         let from = block.began - verdict.model.window.max(HANDFUL * TICK);
         let [calls, units] = [REQUESTS, UNITS].map(|unit| history.since(from, unit));
         let call = if calls > HANDFUL { [1.0, units / calls] } else { traffic.usual };
-        self.belief =
-            before.belief.revised(block, verdict, call, resumes, traffic.bounds.instances);
+        self.belief = before.belief.revised(block, verdict, call, resumes, traffic);
         // A cap may explain a first block as well, and only a higher pace can tell.
         if self.cap.is_suspect() && block.lasted() <= TICK && before.belief.model.is_none() {
             self.belief.test_now();

@@ -7,7 +7,7 @@ use super::panel::Verdict;
 
 /// The share of the calls that tests of a sure measure may lose to refusals.
 const REFUSAL_BUDGET: f64 = 0.003;
-/// The share of the time that they may lose to penalties.
+/// The share of the time that they may lose to penalties, or hold interactive calls up.
 const PENALTY_BUDGET: f64 = 0.03;
 /// The least and the most seconds between such tests, penalties aside. A quota that has risen
 /// should be found within minutes.
@@ -33,6 +33,8 @@ pub(super) struct Outcome {
     pub refusals: f64,
     pub resumes: f64,
     pub instances: f64,
+    /// The seconds for which it held up interactive calls, as the next test may.
+    pub stall: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -78,6 +80,7 @@ impl Schedule {
         // long as it has held: a quota that has fallen often comes back soon.
         let shared = (patience(0.0) * instances * instances).min(LONG_WAIT);
         let sure = patience(block.refusals * call_secs).max(shared);
+        let sure = sure.max((block.stall / PENALTY_BUDGET).min(2.0 * LONG_WAIT));
         let sure = sure
             .min((block.resumes - self.unsure_from).max(MINUTE / 4.0))
             .max(fee * instances / PENALTY_BUDGET);
