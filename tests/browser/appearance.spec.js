@@ -1,5 +1,4 @@
-import AxeBuilder from "@axe-core/playwright";
-import { expect, test } from "./fixtures.js";
+import { expect, test, violations } from "./fixtures.js";
 
 /** Brings every panel, note and kind of error into view. */
 async function showEverything(app, page) {
@@ -25,19 +24,17 @@ async function showCase(app, page) {
   await app.runLiveTo(20);
 }
 
-for (const [colorScheme, width] of [
-  ["light", 1360],
-  ["dark", 1360],
-  ["light", 375],
-  ["dark", 375],
-]) {
-  test(`${colorScheme} at ${width} px passes axe and fits the screen`, async ({ app, page }) => {
-    await page.emulateMedia({ colorScheme });
+for (const width of [1360, 375]) {
+  test(`at ${width} px, light and dark pass axe and fit the screen`, async ({ app, page }) => {
     await page.setViewportSize({ width, height: 800 });
     for (const show of [showEverything, showCase]) {
       await show(app, page);
-      expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
-      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+      for (const colorScheme of ["dark", "light"]) {
+        await page.emulateMedia({ colorScheme });
+        await app.settled();
+        expect(await violations(page), colorScheme).toEqual([]);
+        expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+      }
     }
   });
 }

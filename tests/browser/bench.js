@@ -124,9 +124,9 @@ async function liveDay() {
   await page.evaluate(() => {
     document.querySelector("#speeds label:last-child input").click();
     // It begins once it is in view, and is seldom drawn once it is out of it.
-    document.querySelector("#live").scrollIntoView({ behavior: "instant" });
+    document.querySelector("#live").scrollIntoView();
     window.runFrames(5);
-    scrollTo({ top: 0, behavior: "instant" });
+    scrollTo(0, 0);
   });
   for (const hours of [1, 24]) {
     await page.evaluate((hours) => {

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
+import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect } from "@playwright/test";
 import { serveSite } from "./site.js";
 
@@ -14,6 +15,13 @@ export const CLI = join(PROGRAMS, "quotapace-under-test");
 /** What the real CLI prints. */
 export function quotapace(...args) {
   return execFileSync(CLI, args, { encoding: "utf8", stdio: "pipe" });
+}
+
+/** What axe finds wrong in that part of the page, or in all of it. */
+export async function violations(page, part) {
+  // Nothing here has frames, and without the search for them it takes half the time.
+  const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
+  return (await (part ? axe.include(part) : axe).analyze()).violations;
 }
 
 /** The page as a user meets it. */
@@ -94,8 +102,9 @@ class App {
   /** The result table, a row of cells for each lane. */
   async results() {
     await this.settled();
-    const rows = await this.page.locator("#result tbody tr").all();
-    return Promise.all(rows.map((row) => row.locator("th, td").allTextContents()));
+    return this.page
+      .locator("#result tbody tr")
+      .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
   }
 
   async liveSecond() {
@@ -103,13 +112,17 @@ class App {
     return clock.split(":").reduce((total, part) => total * 60 + Number(part), 0);
   }
 
+  /** Pauses the run in the first frame past that second. A click from here could be minutes late. */
   async runLiveTo(second) {
-    // Slower for a short run, so that a late Pause does not lose its start off the chart.
-    await this.live.getByLabel(second < 100 ? "16×" : "64×").check();
-    await expect
-      .poll(() => this.liveSecond(), { intervals: [50], timeout: 60_000 })
-      .toBeGreaterThan(second);
-    await this.press("Pause");
+    await this.live.getByLabel("1×").check();
+    await this.live.evaluate(async (live, second) => {
+      const clock = () => live.querySelector("#live-clock").textContent.split(":");
+      live.querySelector("#speeds label:last-child input").click();
+      while (clock().reduce((total, part) => total * 60 + Number(part), 0) <= second) {
+        await new Promise(requestAnimationFrame);
+      }
+      live.querySelector("#play").click();
+    }, second);
     await this.settled();
   }
 }

@@ -2,7 +2,10 @@ import { expect, test } from "./fixtures.js";
 
 test("pause stops the clock, and reset starts again", async ({ app, page }) => {
   await app.live.getByLabel("AIMD").check();
-  await app.runLiveTo(30);
+  await app.live.getByLabel("16×").check();
+  await expect.poll(() => app.liveSecond()).toBeGreaterThan(5);
+  await app.press("Pause");
+  await app.settled();
   const stoppedAt = await app.liveSecond();
   await page.waitForTimeout(300);
   expect(await app.liveSecond()).toBe(stoppedAt);
@@ -118,8 +121,11 @@ test.describe("marks", () => {
     await chart.click({ position });
     await expect(tooltip).toContainText(/Demand is now 1,800.*2 of 2 here/s);
 
-    await page.locator("#play").dispatchEvent("click");
-    await expect(tooltip).toBeHidden();
+    await page.locator("#play").evaluate(async (play) => {
+      play.click();
+      while (!document.querySelector("#tooltip").hidden) await new Promise(requestAnimationFrame);
+      play.click();
+    });
     expect(await app.liveSecond()).toBeLessThan(500);
   });
 });

@@ -1,6 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import AxeBuilder from "@axe-core/playwright";
-import { expect, quotapace, test } from "./fixtures.js";
+import { expect, quotapace, test, violations } from "./fixtures.js";
 
 /** Five minutes of about three requests a second, as a spreadsheet might save them. */
 const LOG = [
@@ -109,7 +108,7 @@ test("the picker asks where there is doubt, and is answered by keyboard", async 
   await page.keyboard.type("sent");
   await expect(question).toContainText('"used.read_units" or "used.write_units"');
   await expect(page.getByLabel("Time column")).toBeFocused();
-  expect((await new AxeBuilder({ page }).include("#my-traffic").analyze()).violations).toEqual([]);
+  expect(await violations(page, "#my-traffic")).toEqual([]);
 
   await page.getByRole("checkbox", { name: "used.read_units" }).press("Space");
   await expect(fact(page, "Units")).toHaveText("20");
@@ -129,7 +128,7 @@ test("the picker asks where there is doubt, and is answered by keyboard", async 
   await expect(fact(page, "Units")).toHaveText("4");
   await expect(page.getByRole("checkbox", { name: "used.read_units" })).not.toBeChecked();
   await expect(page.locator(".log-card :is(i, b)")).toHaveCount(0);
-  expect((await new AxeBuilder({ page }).include("#my-traffic").analyze()).violations).toEqual([]);
+  expect(await violations(page, "#my-traffic")).toEqual([]);
 });
 
 test("a dropped JSON document is imported as settings", async ({ app, page }) => {
@@ -153,8 +152,8 @@ test("a log of several slices is read whole, in UTF-8 and UTF-16", async ({ app,
 });
 
 test("a reader that does not arrive is reported", async ({ page, site }) => {
-  await page.goto(site.url);
   await page.context().route("**/log-reader_bg.wasm", (route) => route.abort());
+  await page.goto(site.url);
   await page.locator("summary", { hasText: "My traffic" }).click();
   await expect(page.locator("#race")).toHaveAttribute("aria-busy", "false");
   const log = { name: "log.csv", mimeType: "text/csv", buffer: Buffer.from("time\n0\n9\n") };

@@ -19,7 +19,7 @@ class Visitor {
 
   async reach(selector) {
     const element = await this.browser.findElement(By.css(selector));
-    const scroll = "arguments[0].scrollIntoView({ block: 'center', behavior: 'instant' })";
+    const scroll = "arguments[0].scrollIntoView({ block: 'center' })";
     await this.browser.executeScript(scroll, element);
     return element;
   }

@@ -1,8 +1,7 @@
 // The manual as part of the site. It is served from a sub-path, so a link from the root would fail.
 
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import AxeBuilder from "@axe-core/playwright";
-import { expect, test } from "./fixtures.js";
+import { expect, test, violations } from "./fixtures.js";
 
 const ROOT = new URL("../../", import.meta.url);
 const PAGES = readdirSync(new URL("docs", ROOT))
@@ -10,10 +9,13 @@ const PAGES = readdirSync(new URL("docs", ROOT))
   .map((name) => `docs/${name.replace(/md$/, "html")}`);
 
 /** Visits the whole site. Gives every address that it names, and every one that exists. */
-async function crawl(page, site) {
+async function crawl(app) {
+  const { page, site } = app;
   const [named, existing] = [new Set(), new Set()];
   for (const path of ["", "docs/", ...PAGES]) {
     expect((await page.goto(site.url + path)).status(), path).toBe(200);
+    // Some of the page's links are its module's, which a visit elsewhere would also cut off.
+    if (path === "") await app.settled();
     const { links, ids } = await page.evaluate(() => ({
       links: [...document.querySelectorAll("a[href]")].map((link) => link.href),
       ids: [...document.querySelectorAll("[id]")].map((element) => element.id),
@@ -26,7 +28,7 @@ async function crawl(page, site) {
 
 test("no link, anchor or race is broken, in the site or the README", async ({ app, page }) => {
   const { url } = app.site;
-  const { named, existing } = await crawl(page, app.site);
+  const { named, existing } = await crawl(app);
   const inSite = named.filter((link) => link.startsWith(new URL(url).origin));
   expect(inSite.length).toBeGreaterThan(100);
   expect(inSite.filter((link) => !existing.has(link.replace(/#sim\?.*/, "")))).toEqual([]);
@@ -57,7 +59,6 @@ test("the page leads to the manual, and its example leads back to a race", async
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Quick start");
   expect(await app.copied("Copy")).toBe("cargo install --path crates/cli\n");
   await page.getByRole("link", { name: "Open as a race" }).click();
-  await app.settled();
   await expect(app.field("Instances")).toHaveValue("1");
 });
 
@@ -92,9 +93,7 @@ for (const [colorScheme, width] of [
     for (const path of [...PAGES, "docs/?search=pause"]) {
       await page.goto(app.site.url + path);
       if (path.includes("search")) await expect(page.getByRole("status")).toContainText("pause");
-      // The manual has no frames, and this mode takes half the time.
-      const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-      expect(violations, path).toEqual([]);
+      expect(await violations(page), path).toEqual([]);
       expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBe(width);
     }
   });

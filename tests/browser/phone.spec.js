@@ -37,7 +37,7 @@ for (const [section, name, fragment] of [
   test(`nothing moves under a finger on ${name} in the ${section}`, async ({ app, page }) => {
     await app.open(fragment);
     const slider = app[section].getByRole("slider", { name });
-    await slider.evaluate((el) => el.scrollIntoView({ block: "nearest", behavior: "instant" }));
+    await slider.evaluate((el) => el.scrollIntoView({ block: "nearest" }));
     const box = await slider.boundingBox();
     const finger = await page.context().newCDPSession(page);
     const touch = (type, part) => {

@@ -2,13 +2,11 @@
 // for Rust.
 
 import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { mkdirSync, readdirSync } from "node:fs";
-import { createServer } from "node:net";
 import { text } from "node:stream/consumers";
-import { promisify } from "node:util";
 import { expect } from "./fixtures.js";
 import { node, PATH, python, REFUSING_API, test as base } from "./programs.js";
+import { freePort } from "./site.js";
 
 const AWKWARD_NAME = "a\"'`touch x`$(touch x)\\\nEND\n\u2028é😀";
 const EVERY_OPTION =
@@ -54,14 +52,6 @@ for (const [format, runner] of Object.entries(RUNNERS)) {
       expect(printed.endsWith(`\n${name}`)).toBe(true);
     });
   }
-}
-
-async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address();
-  await promisify(server.close.bind(server))();
-  return port;
 }
 
 for (const [title, query, files] of [

@@ -27,7 +27,7 @@ test("Run the race replays it, and Show the result jumps to the table", async ({
   await app.press("Show the result");
   await expect(page.locator("#result")).toBeInViewport();
   await expect(page.locator("#result")).toBeFocused();
-  expect(await width()).toBe(finalWidth);
+  await expect.poll(width).toBe(finalWidth);
 });
 
 test("the race follows a slider that is still held", async ({ app, page }) => {
@@ -107,6 +107,7 @@ test("settings outlive a jump to a section, a reload and a guide's link", async 
   await expect(page.locator("#verdict")).toBeInViewport();
   await page.goBack();
   await expect(app.field("Hidden quota")).toHaveValue("4200");
+  await expect(page.locator("#guide")).toBeInViewport();
 });
 
 test("Back after a section link stays on the page, with the latest settings", async ({
@@ -114,8 +115,11 @@ test("Back after a section link stays on the page, with the latest settings", as
   page,
 }) => {
   await page.getByRole("link", { name: "Export" }).click();
-  // Chromium lets a smooth scroll run on through Back.
+  await page.goBack();
+  await expect(page.locator("#verdict")).toBeInViewport();
+  await page.goForward();
   await expect.poll(async () => (await app.options.boundingBox()).y).toBeLessThan(17);
+
   await app.enter("QueueLimit", "77");
   await expect(page).toHaveURL(/queueLimit=77/);
   await page.goBack();

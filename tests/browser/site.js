@@ -39,3 +39,11 @@ export async function serveSite() {
     close: () => server.close().closeAllConnections(),
   };
 }
+
+export async function freePort() {
+  const server = createServer();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}

@@ -1,9 +1,8 @@
 import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { createServer } from "node:net";
 import { expect } from "@playwright/test";
 import { Builder } from "selenium-webdriver";
 import { launchOptions } from "./chromium.js";
+import { freePort } from "./site.js";
 
 const onPath = (...names) =>
   execFileSync("sh", ["-c", names.map((name) => `command -v ${name}`).join(" || ")], {
@@ -30,14 +29,6 @@ export const BROWSERS = {
     browserName: "MiniBrowser",
   }),
 };
-
-async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 /** Gives `use` a WebDriver session of that browser, and leaves no process behind. */
 export async function withBrowser(name, use) {

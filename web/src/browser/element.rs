@@ -179,7 +179,8 @@ impl El {
         rect.bottom() > 0.0 && rect.top() < f64::from(viewport)
     }
 
-    /// Scrolls here, and takes the focus along.
+    /// Jumps here, and takes the focus along. Nothing on the page scrolls smoothly, since Chromium
+    /// lets such a scroll run on through Back, and so loses the place that Back returns to.
     pub fn reveal(&self) {
         let options = web_sys::FocusOptions::new();
         options.set_prevent_scroll(true);

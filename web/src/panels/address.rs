@@ -125,7 +125,7 @@ fn follow_anchor(event: &MouseEvent) {
         El::around(event, "a[href^='#']").filter(|_| !event.ctrl_key() && !event.meta_key());
     let Some(target) = anchor.and_then(|anchor| anchor.get_attribute("href")) else { return };
     if link::holds_settings(&target) {
-        // After the browser's own handling of the click, which would cancel a scroll.
+        // After the browser's own handling of the click, which notes the place for Back.
         let reveal = Closure::once_into_js(|| El::get("#race").reveal());
         _ = window().request_animation_frame(reveal.unchecked_ref());
     } else {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use web_sys::{Event, ScrollBehavior, ScrollToOptions};
+use web_sys::Event;
 
 use crate::browser::{El, listen, window};
 
@@ -46,9 +46,6 @@ impl Grip {
     /// Scrolls by as much as this frame's drawing has moved the slider.
     pub fn hold(&self) {
         let Some((slider, top)) = &*self.0.borrow() else { return };
-        let by = ScrollToOptions::new();
-        by.set_top(slider.get_bounding_client_rect().top() - top);
-        by.set_behavior(ScrollBehavior::Instant);
-        window().scroll_by_with_scroll_to_options(&by);
+        window().scroll_by_with_x_and_y(0.0, slider.get_bounding_client_rect().top() - top);
     }
 }
