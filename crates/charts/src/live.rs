@@ -48,7 +48,7 @@ pub fn draw<B: DrawingBackend>(
     selected: Option<u64>,
 ) -> Drawn<Vec<Spot>, B> {
     let highest = |of: fn(&Moment) -> f64| live.history().iter().map(of).fold(1.0, f64::max);
-    let (truth, rate) = (highest(|m| m.limit.max(m.used)), highest(|m| m.rates.iter().sum()));
+    let (truth, rate) = (highest(|m| m.quota.max(m.used)), highest(|m| m.rates.iter().sum()));
     // An outage has no quota to go by.
     let top = if truth > 1.0 { rate.clamp(truth, HEADROOM * truth) } else { rate };
     let plot = Plot { ys: 0.0..top * 1.08, ..time_plot(sheet, live) };
@@ -94,7 +94,7 @@ fn draw_series<B: DrawingBackend>(sheet: &Sheet<B>, plot: &Plot, live: &Live) ->
     for instance in 0..instances {
         sheet.line(&series(&|moment| moment.rates.get(instance).copied()), color.mix(0.6), 1.0)?;
     }
-    sheet.dashes(&series(&|moment| Some(moment.limit)), palette.ink.mix(0.85), 6.0)?;
+    sheet.dashes(&series(&|moment| Some(moment.quota)), palette.ink.mix(0.85), 6.0)?;
     sheet.dashes(&series(&|moment| moment.estimate), color.into(), 1.5)?;
     let sum = series(&|moment| (!moment.rates.is_empty()).then(|| moment.rates.iter().sum()));
     // Without a limiter there is no rate, and what was used is the story.

@@ -20,8 +20,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    let (name, loaded) = settings_file::load(&args.file, args.name.as_deref(), None)?;
-    let (given, applied) = (loaded.options, loaded.options.applied());
+    let (name, given) = settings_file::load(&args.file, args.name.as_deref())?;
+    let applied = given.applied();
     if let Err(error) = dotnet_verdict(&given) {
         output::warn(format_args!("the .NET library would refuse this, since there {error}"));
     }

@@ -31,7 +31,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Command {
     /// Pace the calls of any client to an API, from 127.0.0.1
     Proxy(proxy::Args),
-    /// Run every mode through a story, and compare them
+    /// Run every lane through a story, and compare them
     Race(race::Args),
     /// Compare the controllers on random APIs that they are told nothing of
     Suite(suite::Args),

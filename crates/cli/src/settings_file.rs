@@ -1,29 +1,29 @@
+//! One limiter out of an `appsettings.json`.
+
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use anyhow::Context;
 use quotapace_core::options::text::quoted;
-use quotapace_core::{Loaded, Options, Settings};
+use quotapace_core::{Options, Settings};
 
 use crate::output::warn;
 
-/// The limiter `name` in an `appsettings.json`, or its only one. Warnings go to standard error.
-pub fn load(
-    path: &Path,
-    name: Option<&str>,
-    preset: Option<Options>,
-) -> anyhow::Result<(String, Loaded)> {
-    let (name, loaded) = read(path, name, preset).with_context(|| path.display().to_string())?;
-    loaded.warnings.iter().for_each(warn);
-    Ok((name, loaded))
+/// The name and the options of the limiter `name`, or of the file's only one. Warnings go to
+/// standard error, and a missing limiter is one of them.
+pub fn load(path: &Path, name: Option<&str>) -> anyhow::Result<(String, Options)> {
+    with_settings(path, |settings| {
+        let name = name.map_or_else(|| settings.only_limiter(), |name| Ok(name.into()))?;
+        let loaded = settings.limiter(&name, None)?;
+        loaded.warnings.iter().for_each(warn);
+        Ok((name, loaded.options))
+    })
 }
 
-/// The limiter `name`, which must be in the file, or its only one: the file's spelling of its name,
-/// and its options.
+/// The same over `preset`, for a limiter that must be in the file, and by the file's spelling.
 pub fn find(path: &Path, name: Option<&str>, preset: Options) -> anyhow::Result<(String, Options)> {
-    let found = || {
-        let settings = Settings::from_bytes(&read_bytes(path)?)?;
+    with_settings(path, |settings| {
         let name = match name {
             None => settings.only_limiter()?,
             Some(name) => settings.find_limiter(name).with_context(|| {
@@ -31,9 +31,8 @@ pub fn find(path: &Path, name: Option<&str>, preset: Options) -> anyhow::Result<
             })?,
         };
         let options = settings.limiter(&name, Some(preset))?.options;
-        anyhow::Ok((name, options))
-    };
-    found().with_context(|| path.display().to_string())
+        Ok((name, options))
+    })
 }
 
 /// The file, or just enough of it to show that it is too large.
@@ -43,13 +42,11 @@ pub fn read_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn read(
+/// Any error names the file.
+fn with_settings<T>(
     path: &Path,
-    name: Option<&str>,
-    preset: Option<Options>,
-) -> anyhow::Result<(String, Loaded)> {
-    let settings = Settings::from_bytes(&read_bytes(path)?)?;
-    let name = name.map_or_else(|| settings.only_limiter(), |name| Ok(name.into()))?;
-    let loaded = settings.limiter(&name, preset)?;
-    Ok((name, loaded))
+    take: impl FnOnce(Settings) -> anyhow::Result<T>,
+) -> anyhow::Result<T> {
+    let taken = || take(Settings::from_bytes(&read_bytes(path)?)?);
+    taken().with_context(|| path.display().to_string())
 }

@@ -59,12 +59,12 @@ impl SetupArgs {
         // Before the settings file, whose instance count depends on the story.
         self.scenario.set(&mut setup)?;
         if let Some(path) = &self.settings {
-            let (name, loaded) = settings_file::load(path, self.name.as_deref(), None)?;
+            let (name, options) = settings_file::load(path, self.name.as_deref())?;
             setup.set_name(&name)?;
             if self.sets_instances() {
-                setup.adopt(loaded.options);
+                setup.adopt(options);
             } else {
-                setup.import(loaded.options)?.iter().for_each(output::warn);
+                setup.import(options)?.iter().for_each(output::warn);
             }
         }
         if let Some(trace) = self.trace.load()? {
@@ -76,11 +76,11 @@ impl SetupArgs {
 }
 
 /// A flag for each of the simulator's parameters.
-pub struct ScenarioArgs(Vec<(&'static Param, String)>);
+struct ScenarioArgs(Vec<(&'static Param, String)>);
 
 impl ScenarioArgs {
     /// Applies the flags that were given, and checks the result.
-    pub fn apply(&self, setup: &mut Setup) -> anyhow::Result<()> {
+    fn apply(&self, setup: &mut Setup) -> anyhow::Result<()> {
         self.set(setup)?;
         setup.validate()?;
         for (param, _) in &self.0 {

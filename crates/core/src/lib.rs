@@ -19,9 +19,12 @@
 
 pub mod allowance;
 mod ask;
+mod bound;
 mod bucket;
 mod call;
 mod control;
+mod counts;
+mod digits;
 mod error;
 mod feedback;
 pub mod fleet;
@@ -32,6 +35,7 @@ mod notice;
 pub mod options;
 mod pace;
 mod queue;
+mod quota;
 mod rate;
 mod reaction;
 mod reason;
@@ -44,18 +48,21 @@ mod status;
 mod time;
 
 pub use ask::{Ask, Priority};
+pub use bound::Bound;
 pub use call::{Call, Candidate};
 pub use control::{Context, Controller, Policy, Situation};
+pub use counts::{Counting, Counts};
 pub use error::{OptionError, checked_name};
-pub use feedback::{Counts, Feedback, Outcome, QuotaHint, QuotaName, Reset};
+pub use feedback::{Feedback, Outcome};
 pub use limit::{Limit, Limits};
 pub use limiter::{Admission, LimiterCore, Release};
-pub use notice::{Bound, Notice, WaitCause};
+pub use notice::{Notice, WaitCause};
 pub use options::{Aimd, ControllerKind, Cubic, Options};
-pub use pace::{Bounds, Pace};
+pub use pace::Pace;
 pub use queue::Ticket;
+pub use quota::{QuotaHint, QuotaName, Reset};
 pub use rate::Rate;
-pub use reaction::{Change, Counting, Decision, Pause, Reaction, Rule};
+pub use reaction::{Change, Decision, Pause, Reaction, Rule};
 pub use reason::Reason;
 pub use rejected::Rejected;
 #[cfg(feature = "settings")]

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::options::Value;
-use crate::{LimitStatus, PauseCause};
+use crate::status::AT_RESERVE;
+use crate::{Bound, LimitStatus, PauseCause};
 
 /// Something for the log. It displays as a sentence.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,18 +36,6 @@ pub enum WaitCause {
     Reserve,
 }
 
-/// An option that binds, with its value for all instances together.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Bound {
-    /// Calls wait at `MaxUnitsPerMinute`.
-    MaxRate(f64),
-    /// The API turns calls away at `MinUnitsPerMinute`.
-    MinRate(f64),
-    /// `MaxPause` has cut a pause short.
-    MaxPause(Duration),
-}
-
 impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (queued, cause, expected) = match self {
@@ -70,30 +58,7 @@ impl fmt::Display for WaitCause {
         match self {
             Self::Pause(cause) => cause.fmt(f),
             Self::Limit(limit) => write!(f, "the limit is {limit}"),
-            Self::Reserve => f.write_str("what is left is the reserve for interactive calls"),
-        }
-    }
-}
-
-impl fmt::Display for Bound {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::MaxRate(rate) => {
-                write!(f, "calls wait for MaxUnitsPerMinute ({rate}), and the API may allow more")
-            }
-            Self::MinRate(rate) => {
-                write!(
-                    f,
-                    "the API turns calls away, but MinUnitsPerMinute ({rate}) keeps the pace up"
-                )
-            }
-            Self::MaxPause(most) => {
-                write!(
-                    f,
-                    "the API asked for a longer wait than MaxPause ({} s)",
-                    Value::Duration(most)
-                )
-            }
+            Self::Reserve => f.write_str(AT_RESERVE),
         }
     }
 }

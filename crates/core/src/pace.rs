@@ -11,18 +11,6 @@ const CEILING: Rate = Rate::per_minute(1e18);
 /// Far below any real rate, yet above zero.
 const FLOOR: Rate = Rate::per_minute(1e-6);
 
-/// This instance's share of each rate that is set, in what the pace counts.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Bounds {
-    /// Of `InitialUnitsPerMinute`.
-    pub initial: Option<Rate>,
-    /// Of `MinUnitsPerMinute`.
-    pub min: Option<Rate>,
-    /// Of `MaxUnitsPerMinute`, unless that is infinite.
-    pub max: Option<Rate>,
-}
-
 /// A token bucket that spaces calls evenly. Its rates are this instance's.
 ///
 /// It begins at `InitialUnitsPerMinute` and stays between the options' minimum and maximum. A
@@ -34,11 +22,9 @@ pub struct Pace {
     initial: Rate,
     min: Rate,
     max: Rate,
-    bounds: Bounds,
     instances: f64,
     counts: Counts,
     burst_secs: f64,
-    burst_cap_secs: f64,
     is_lifted: bool,
     pub(crate) waited: bool,
     /// Whether the bucket has changed since the limiter last looked at its queue.
@@ -65,11 +51,9 @@ impl Pace {
             initial: rate,
             min: rate,
             max: rate,
-            bounds: Bounds::default(),
             instances,
             counts: Counts::Units,
             burst_secs,
-            burst_cap_secs: f64::INFINITY,
             is_lifted: false,
             waited: false,
             is_changed: false,
@@ -85,7 +69,7 @@ impl Pace {
     }
 
     /// This instance's share of the options' initial rate.
-    pub fn initial(&self) -> Rate {
+    pub(crate) fn initial(&self) -> Rate {
         self.initial
     }
 
@@ -101,12 +85,6 @@ impl Pace {
         self.max
     }
 
-    /// The rates that the user set, with nothing in place of the others.
-    #[inline]
-    pub fn bounds(&self) -> Bounds {
-        self.bounds
-    }
-
     /// The whole budget over this instance's share: the instance count, where shares are equal.
     #[inline]
     pub fn instances(&self) -> f64 {
@@ -115,7 +93,7 @@ impl Pace {
 
     /// What a call of `cost` takes from the bucket: its cost, or 1 where the pace counts requests.
     #[inline]
-    pub fn price(&self, cost: u32) -> u32 {
+    pub(crate) fn price(&self, cost: u32) -> u32 {
         if self.counts == Counts::Units { cost } else { cost.min(1) }
     }
 
@@ -133,27 +111,16 @@ impl Pace {
 
     /// The rate nearest to `rate` between the minimum and the maximum.
     #[inline]
-    pub fn clamp(&self, rate: Rate) -> Rate {
+    pub(crate) fn clamp(&self, rate: Rate) -> Rate {
         let floored = if rate > self.min { rate } else { self.min };
         if floored < self.max { floored } else { self.max }
     }
 
-    /// Moves to `rate`, [clamped](Self::clamp). That never adds to what the bucket holds.
+    /// Moves to `rate`, within the minimum and the maximum. That never adds to the bucket.
     #[inline]
     pub fn set_rate(&mut self, now: Time, rate: Rate) {
         self.lower();
         self.apply(now, self.clamp(rate));
-    }
-
-    /// Saves up at most this much unused time from the next change of rate on, if `Burst` is more.
-    pub fn cap_burst(&mut self, secs: f64) {
-        self.burst_cap_secs = secs;
-    }
-
-    /// Takes `amount` out of the bucket, so that sending falls behind the rate for a moment.
-    pub fn withhold(&mut self, now: Time, amount: f64) {
-        self.bucket.take(now, amount);
-        self.is_changed = true;
     }
 
     /// Holds no call back until the next [`set_rate`](Self::set_rate), pauses aside. `shown` is
@@ -169,7 +136,7 @@ impl Pace {
     }
 
     /// It as a limit for a [`Status`](crate::Status), unless it is lifted.
-    pub fn status(&self, source: Source, call: &Candidate) -> Option<LimitStatus> {
+    pub(crate) fn status(&self, source: Source, call: &Candidate) -> Option<LimitStatus> {
         let source = if self.min == self.max { Source::Set } else { source };
         let minute = Some(Duration::from_secs(60));
         let is_paused = self.bucket.paused_until(call.now).is_some();
@@ -183,6 +150,16 @@ impl Pace {
     #[inline(always)]
     pub(crate) fn ready_at(&self, cost: u32) -> Time {
         self.bucket.ready_at(self.price(cost))
+    }
+
+    /// This instance's share of a rate in the options.
+    pub(crate) fn share_of(&self, per_minute: f64) -> Rate {
+        Rate::per_minute(per_minute) / self.instances
+    }
+
+    /// Its share of `MaxUnitsPerMinute`, unless that is unset or infinite.
+    pub(crate) fn share_of_max(&self, options: &Options) -> Option<Rate> {
+        options.max_units_per_minute().map(|max| self.share_of(max)).filter(|max| *max < CEILING)
     }
 
     pub(crate) fn counts(&self) -> Counts {
@@ -200,17 +177,11 @@ impl Pace {
         controller: ControllerKind,
         instances: f64,
     ) {
-        let share = |rate| Rate::per_minute(rate) / instances;
-        let bounds = |options: &Options| Bounds {
-            initial: options.initial_units_per_minute().map(share),
-            min: options.min_units_per_minute().map(share),
-            max: options.max_units_per_minute().map(share).filter(|max| *max < CEILING),
-        };
-        let applied = bounds(&options.applied_by(controller));
-        self.bounds = bounds(options);
-        self.initial = share(options.starting_rate());
-        (self.min, self.max) = (applied.min.unwrap_or(FLOOR), applied.max.unwrap_or(CEILING));
         self.instances = instances;
+        let applied = options.applied_by(controller);
+        self.initial = self.share_of(options.starting_rate());
+        self.min = applied.min_units_per_minute().map_or(FLOOR, |min| self.share_of(min));
+        self.max = self.share_of_max(&applied).unwrap_or(CEILING);
         self.counts = options.pace_counts();
         self.burst_secs = options.burst.as_secs_f64();
     }
@@ -220,15 +191,9 @@ impl Pace {
         self.apply(now, if is_enabled && !self.is_lifted { self.clamp(rate) } else { rate });
     }
 
-    /// Undoes what a controller did to it, for the next one.
-    pub(crate) fn hand_over(&mut self) {
-        self.lower();
-        self.burst_cap_secs = f64::INFINITY;
-    }
-
-    /// A moment's debt of a lifted pace would take ages to pay at a real rate.
+    /// Undoes a lift. A moment's debt of a lifted pace would take ages to pay at a real rate.
     #[inline]
-    fn lower(&mut self) {
+    pub(crate) fn lower(&mut self) {
         if std::mem::take(&mut self.is_lifted) {
             self.bucket.forgive_debt();
         }
@@ -238,11 +203,7 @@ impl Pace {
     fn apply(&mut self, now: Time, rate: Rate) {
         self.rate = rate;
         let filling = if self.is_lifted { CEILING } else { rate };
-        self.bucket.set_rate(
-            now,
-            filling.as_per_minute(),
-            self.burst_secs.min(self.burst_cap_secs),
-        );
+        self.bucket.set_rate(now, filling.as_per_minute(), self.burst_secs);
         self.is_changed = true;
     }
 }

@@ -115,17 +115,6 @@ impl Rule {
     }
 }
 
-/// A way in which an API counts a quota.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Counting {
-    /// The units of the last window.
-    Sliding,
-    /// The units since the window began.
-    Fixed,
-    /// A token bucket.
-    Bucket,
-}
-
 /// A pause that an answer called for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pause {

@@ -2,7 +2,9 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::Limit;
-use crate::limiter::OUTAGE_PATIENCE;
+
+/// For how long the API may accept nothing and name no time.
+pub(crate) const LONGEST_OUTAGE: Duration = Duration::from_secs(15 * 60);
 
 /// Why a call is rejected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +70,7 @@ impl fmt::Display for Reason {
             Self::Outage => write!(
                 f,
                 "the API has accepted nothing for {} minutes, and has not said when it will",
-                OUTAGE_PATIENCE.as_secs() / 60
+                LONGEST_OUTAGE.as_secs() / 60
             ),
             Self::TooManyKeys { max_keys } => {
                 write!(f, "its key is new, and all of its {max_keys} keys are still needed")

@@ -4,7 +4,9 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::limit::write_limit;
-use crate::{Bound, Counts, Time, WaitCause};
+use crate::{Bound, Counts, Time};
+
+pub(crate) const AT_RESERVE: &str = "what is left is the reserve for interactive calls";
 
 /// A limiter at one moment. It displays as a few lines for a person.
 #[derive(Clone, Debug, PartialEq)]
@@ -124,7 +126,7 @@ impl fmt::Display for Status {
             }
         }
         if self.is_at_reserve {
-            write!(f, "\n{}", WaitCause::Reserve)?;
+            write!(f, "\n{AT_RESERVE}")?;
         }
         if let Some(bound) = self.bound {
             write!(f, "\n{bound}")?;

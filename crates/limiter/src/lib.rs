@@ -28,10 +28,10 @@ pub use pacer::{
 };
 pub use permit::Permit;
 pub use quotapace_core::{
-    Aimd, Bound, Bounds, Call, Candidate, Context, Controller, ControllerKind, Counting, Counts,
-    Cubic, Decision, Feedback, Limit, LimitStatus, Limits, OptionError, Options, Outcome, Pace,
-    Pause, PauseCause, PauseStatus, Policy, Priority, QuotaHint, QuotaName, Rate, Reaction, Reason,
-    Rejected, Reset, Rule, Situation, Source, Status, Time,
+    Aimd, Bound, Call, Candidate, Context, Controller, ControllerKind, Counts, Cubic, Decision,
+    Feedback, Limit, LimitStatus, Limits, OptionError, Options, Outcome, Pace, Pause, PauseCause,
+    PauseStatus, Policy, Priority, QuotaHint, QuotaName, Rate, Reaction, Reason, Rejected, Reset,
+    Rule, Situation, Source, Status, Time,
 };
 pub use quotapace_http::{Answer, Classifier, Cost, Provider, Reading};
 #[cfg(feature = "settings")]

@@ -6,6 +6,7 @@ use quotapace_core::Time;
 use quotapace_http::Models;
 
 use crate::Limiter;
+use crate::shared::Shared;
 use crate::telemetry::Telemetry;
 
 impl Limiter {
@@ -25,17 +26,17 @@ impl Limiter {
             if is_closed {
                 limiter.close();
             }
-            limiter
+            limiter.shared
         };
-        self.models().get(name, make).unwrap_or(self).clone()
+        Self { shared: Arc::clone(self.models().get(name, make).unwrap_or(&self.shared)) }
     }
 
     /// The limiters of the models after the first.
     pub(crate) fn other_models(&self) -> Vec<Self> {
-        self.models().others().map(|(_, limiter)| limiter.clone()).collect()
+        self.models().others().map(|(_, shared)| Self { shared: Arc::clone(shared) }).collect()
     }
 
-    fn models(&self) -> MutexGuard<'_, Models<Self>> {
+    fn models(&self) -> MutexGuard<'_, Models<Arc<Shared>>> {
         self.shared.models.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

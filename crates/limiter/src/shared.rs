@@ -10,7 +10,6 @@ use tokio::sync::{oneshot, watch};
 use tokio::task::AbortHandle;
 use tokio::time::Instant;
 
-use crate::Limiter;
 use crate::telemetry::{Gauges, Telemetry};
 use crate::timer::Timer;
 
@@ -25,7 +24,7 @@ pub(crate) struct Shared {
     /// When the time was [`Time::ZERO`].
     origin: Instant,
     state: Mutex<State>,
-    pub models: Mutex<Models<Limiter>>,
+    pub models: Mutex<Models<Arc<Self>>>,
 }
 
 pub(crate) struct State {

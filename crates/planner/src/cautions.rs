@@ -23,7 +23,7 @@ impl Setup {
         let options = if is_theirs { self.options() } else { scenario.base_options() };
         let min = options.min_units_per_minute().unwrap_or(0.0);
         let max = options.max_units_per_minute().unwrap_or(f64::INFINITY);
-        let last_quota = Timeline::of(scenario).lasting(scenario.length() - 1).limit;
+        let last_quota = Timeline::of(scenario).lasting(scenario.length() - 1).quota;
         let at_end = Scenario { quota: last_quota, ..scenario.clone() }.rate_in_race();
         let is_within = |quota: &f64| (min..max + 1.0).contains(quota);
         let quota =

@@ -3,7 +3,7 @@
 use quotapace_core::options::Field;
 use quotapace_core::{ControllerKind, OptionError};
 use quotapace_sim::Mode;
-use quotapace_sim::scenario::{Amount, Change, Coordination, Param, Timeline};
+use quotapace_sim::scenario::{Amount, Change, Param, Timeline};
 
 use crate::Setup;
 
@@ -83,7 +83,7 @@ impl Setup {
         let timeline = Timeline::of(scenario);
         let story_sets = |change| timeline.sets_for_good(change);
         let scales = story_sets(Change::Instances(1));
-        let is_fleet = scenario.fleet != Coordination::Static;
+        let is_fleet = scenario.fleet.is_some();
         let latency = scenario.delay + scenario.latency + scenario.refusal_latency.unwrap_or(0.0);
         let has_outage = timeline.events().iter().any(|event| event.change == Change::Outage);
         let refuses_only_bare = !has_outage && scenario.api.strays == 0.0;

@@ -63,7 +63,7 @@ impl Setup {
 
     /// The options of this controller's standard lane, as an export states them.
     pub(crate) fn standard_options(&self, controller: ControllerKind) -> Options {
-        let instance_count = self.scenario.stated_count();
+        let instance_count = self.scenario.count_in_settings();
         Options { instance_count, ..self.scenario.options_for(controller) }
     }
 
@@ -82,7 +82,7 @@ impl Setup {
     }
 
     /// The options that the user has set, each with its text, in the order of a settings file.
-    pub fn overrides(&self) -> impl Iterator<Item = (&'static Field, &str)> {
+    pub(crate) fn overrides(&self) -> impl Iterator<Item = (&'static Field, &str)> {
         FIELDS
             .iter()
             .zip(&self.overrides)
@@ -136,7 +136,11 @@ impl Setup {
     }
 
     /// Sets an option from text, and makes the user's limiter the export. Blank text resets it.
-    pub fn set_option(&mut self, field: &'static Field, text: &str) -> Result<(), OptionError> {
+    pub(crate) fn set_option(
+        &mut self,
+        field: &'static Field,
+        text: &str,
+    ) -> Result<(), OptionError> {
         if field.key == "InstanceCount" {
             return self.set_instance_count(text);
         }

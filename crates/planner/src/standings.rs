@@ -68,7 +68,7 @@ impl Standings {
     }
 
     /// The lane that would win among the `eligible` ones. Of equals, the later one does.
-    pub fn best_of(&self, eligible: impl Fn(&Entrant) -> bool) -> Option<Win> {
+    pub(crate) fn best_of(&self, eligible: impl Fn(&Entrant) -> bool) -> Option<Win> {
         let runs = |&lane: &usize| eligible(self.entrant(lane)) && self.speed(lane) > 0.0;
         let lanes = || (0..self.lanes.len()).filter(runs);
         let throttled = |lane| self.results(lane).throttled;

@@ -31,7 +31,7 @@ pub static DONE: Column = Column {
     applies: |s| s.backlog.is_some(),
 };
 /// Accepted units a minute.
-pub static THROUGHPUT: Column = Column {
+pub(crate) static THROUGHPUT: Column = Column {
     key: "throughput",
     title: "Units/min",
     help: "The units that the API accepted, per minute.",
@@ -49,7 +49,7 @@ pub static THROTTLED: Column = Column {
     applies: |_| true,
 };
 /// Which part of the calls that is.
-pub static THROTTLE_RATE: Column = Column {
+pub(crate) static THROTTLE_RATE: Column = Column {
     key: "throttle_rate",
     title: "Of calls",
     help: "The throttled calls as a part of all that were sent, retries included.",
@@ -58,7 +58,7 @@ pub static THROTTLE_RATE: Column = Column {
     applies: |_| true,
 };
 /// The part of the quota that was used.
-pub static QUOTA_USED: Column = Column {
+pub(crate) static QUOTA_USED: Column = Column {
     key: "quota_used",
     title: "Quota used",
     help: "What was accepted, as a part of what the API allowed while it was up.",
@@ -67,7 +67,7 @@ pub static QUOTA_USED: Column = Column {
     applies: |_| true,
 };
 /// The part of the demand that was served.
-pub static DEMAND_SERVED: Column = Column {
+pub(crate) static DEMAND_SERVED: Column = Column {
     key: "demand_served",
     title: "Demand served",
     help: "What was accepted, as a part of all that the instances wanted to send.",
@@ -76,7 +76,7 @@ pub static DEMAND_SERVED: Column = Column {
     applies: |s| s.backlog.is_none(),
 };
 /// The requests that will never be accepted.
-pub static LOST: Column = Column {
+pub(crate) static LOST: Column = Column {
     key: "lost",
     title: "Lost",
     help: "Requests that will never be accepted.",
@@ -94,7 +94,7 @@ pub static WAITING: Column = Column {
     applies: |s| s.trace.is_some(),
 };
 /// How long the slowest attempts waited.
-pub static P95_WAIT: Column = Column {
+pub(crate) static P95_WAIT: Column = Column {
     key: "p95_wait_s",
     title: "p95 wait",
     help: "One call in twenty waited longer than this in the limiter.",

@@ -8,7 +8,7 @@ use quotapace_sim::scenario::Input;
 use crate::Key;
 
 /// What was typed for `key`, in plain form. What is no number is left for its reader to refuse.
-pub fn plain_for(key: Key, typed: &str) -> Result<String, OptionError> {
+pub(crate) fn plain_for(key: Key, typed: &str) -> Result<String, OptionError> {
     let unit = match key {
         Key::Param(param) => match param.input {
             Input::Text(unit) => unit,

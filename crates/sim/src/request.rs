@@ -1,11 +1,16 @@
 use quotapace_core::{Ask, Priority, Time};
 
 pub(crate) const NANOS_PER_SEC: u64 = 1_000_000_000;
+/// The most instances in a run. With the rivals, they are numbered in a byte.
+pub const MAX_INSTANCES: u32 = 200;
+/// The most rivals.
+pub(crate) const MAX_RIVALS: u32 = 7;
 /// The largest cost of one request.
 pub(crate) const MAX_COST: u32 = 4_194_303;
 
 const NANOS_PER_MILLI: u64 = 1_000_000;
-const RETRIES: u8 = 3;
+/// How often a handler outside the limiter sends a request again.
+pub(crate) const RETRIES: u8 = 3;
 
 /// One attempt at a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize, Serializer};
 pub struct Results {
     /// Accepted units per minute.
     pub throughput: f64,
-    /// Throughput over the mean limit.
+    /// Throughput over the mean quota.
     pub share: f64,
     /// The part of the quota that there was demand for, and that went unused.
     pub unused: f64,

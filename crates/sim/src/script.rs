@@ -6,7 +6,7 @@ use quotapace_core::Time;
 
 use crate::api::{Head, Latencies, Status, WallClock};
 use crate::lane::Lane;
-use crate::scenario::{Change, Coordination, Story, Timeline};
+use crate::scenario::{Change, Story, Timeline};
 use crate::world::World;
 use crate::{Entrant, Scenario};
 
@@ -41,7 +41,7 @@ impl ScriptedApi {
             story: Story::Free,
             events,
             instances: 0,
-            fleet: Coordination::Static,
+            fleet: None,
             trace: None,
             backlog: None,
             ..scenario.clone()

@@ -31,7 +31,7 @@ pub(crate) struct World {
     pub arrivals: Vec<Due>,
     pub restarts: Vec<usize>,
     /// The units that the API's quota has allowed so far.
-    pub limit_units: f64,
+    pub quota_units: f64,
     /// The same under all its limits, outages left out.
     pub room_units: f64,
     /// The part of those that there was demand for.
@@ -59,7 +59,7 @@ impl World {
             conditions_changed: false,
             arrivals: Vec::new(),
             restarts: Vec::new(),
-            limit_units: 0.0,
+            quota_units: 0.0,
             room_units: 0.0,
             available_units: 0.0,
             asked_units: scenario.backlog.unwrap_or(0),
@@ -90,7 +90,7 @@ impl World {
         self.restarts.clear();
         self.restarts.extend(self.timeline.restarts(self.seconds, self.conditions.instances));
         let conditions = &self.conditions;
-        self.limit_units += conditions.limit / 60.0;
+        self.quota_units += conditions.quota / 60.0;
         let whole_room = self.room_ceiling.room(self.seconds, conditions);
         self.room_ceiling.spend(whole_room);
         self.room_units += whole_room;
@@ -108,7 +108,7 @@ impl World {
             Source::Trace(replay) => {
                 let factor = self.timeline.demand_factor(conditions);
                 replay.play_second(self.seconds, conditions.instances, factor, &mut self.arrivals);
-                replay.usable_part(room, conditions.limit)
+                replay.usable_part(room, conditions.quota)
             }
             Source::Backlog => room,
         };

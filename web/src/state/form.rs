@@ -69,8 +69,8 @@ impl Form {
     pub fn has_options_to_reset(&self) -> bool {
         self.refused.iter().any(|((key, _), _)| matches!(key, Key::Option(_)))
             || !self.setup.is_undecided()
-            || self.setup.scenario.stated_count()
-                != with_fresh_options(&self.setup).scenario.stated_count()
+            || self.setup.scenario.count_in_settings()
+                != with_fresh_options(&self.setup).scenario.count_in_settings()
     }
 
     /// The text that was refused for `key`, and why.

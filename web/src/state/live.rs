@@ -117,7 +117,7 @@ impl LiveState {
 pub fn level(levels: &Conditions, key: Key) -> Option<String> {
     match key.name() {
         "instances" => Some(levels.instances.to_string()),
-        "quota" => Some(levels.limit.to_string()),
+        "quota" => Some(levels.quota.to_string()),
         "demand" => Some(levels.demand.to_string()),
         _ => None,
     }

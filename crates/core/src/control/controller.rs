@@ -92,9 +92,6 @@ pub trait Controller: Send {
     /// `call` is no longer in flight. If it had no answer, it failed or was cancelled.
     fn on_end(&mut self, _limiter: &mut Context, _call: &Call) {}
 
-    /// The limiter pauses until `end`, by its own decision or its fleet's.
-    fn on_pause(&mut self, _end: Time) {}
-
     /// The user has ended or shortened any pause. It should no longer hold calls for a wait that
     /// the API named, or for a quota that the API called spent.
     fn on_resume(&mut self, _limiter: &mut Context) {}

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::Counts;
-use crate::options::text::{GROUP_MARKS, ungrouped};
+use crate::digits::{GROUP_MARKS, ungrouped};
 
 const EXAMPLES: &str = "a limit such as 500 requests/min, 200000 units/min or 20 in flight";
 

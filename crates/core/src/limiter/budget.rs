@@ -72,7 +72,7 @@ impl<W> LimiterCore<W> {
         if !options.enabled || !is_raised && options.pace_counts() == self.pace.counts() {
             return self.pace.rate();
         }
-        self.adopt(Rate::per_minute(start(options)) / self.pace.instances())
+        self.adopt(self.pace.share_of(start(options)))
     }
 
     /// Has the controller go on from `rate`, which it did not learn itself.

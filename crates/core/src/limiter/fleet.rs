@@ -81,7 +81,7 @@ impl<W> LimiterCore<W> {
     /// The pace's rate, or the maximum under a controller that has lifted it.
     pub(crate) fn kept_rate(&self, now: Time) -> Option<KeptRate> {
         let (rate, tokens) = match self.pace.is_lifted() {
-            true => (self.pace.bounds().max?, 0.0),
+            true => (self.pace.share_of_max(&self.options)?, 0.0),
             false => (self.pace.rate(), self.pace.bucket.tokens(now)),
         };
         let (fleet_rate, burst_secs) =

@@ -9,11 +9,13 @@ mod patience;
 mod pause;
 mod priority;
 mod report;
+mod room;
 mod status;
+mod waiting;
 
-pub use admission::{Admission, Release};
+pub use admission::Admission;
 pub(crate) use fleet::{Activity, Standing};
-pub(crate) use outage::PATIENCE as OUTAGE_PATIENCE;
+pub use waiting::Release;
 
 use self::notices::Notices;
 use self::outage::Outage;
@@ -179,7 +181,7 @@ impl<W> LimiterCore<W> {
     fn start_controller(&mut self, now: Time) {
         self.policy = self.controller.policy();
         self.choose_path();
-        self.pace.hand_over();
+        self.pace.lower();
         self.apply_options(self.pace.instances());
         self.pace.keep(now, self.pace.rate(), self.options.enabled);
         self.tell(now, |controller, limiter| controller.on_start(limiter));
@@ -198,7 +200,7 @@ impl<W> LimiterCore<W> {
     }
 
     fn apply_options(&mut self, instances: f64) {
-        self.patience = Patience::of(&self.options.applied_by(self.kind()));
+        self.patience = Patience::of(&self.applied_options());
         self.pace.configure(&self.options, self.kind(), instances);
     }
 

@@ -23,8 +23,15 @@ pub(super) struct Notices {
     floor_binds_until: Time,
     /// The end of the wait that `MaxPause` cut short.
     cut_pause_ends: Time,
-    /// Which kinds of [`Bound`] have been reported.
-    told: [bool; 3],
+    told: Told,
+}
+
+/// Which kinds of [`Bound`] have been reported.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Told {
+    max_pause: bool,
+    min_rate: bool,
+    max_rate: bool,
 }
 
 impl Notices {
@@ -38,8 +45,9 @@ impl<W> LimiterCore<W> {
     /// The next thing to log. Ask after a refusal or a pause, after each event while calls wait,
     /// and at [`next_notice`](Self::next_notice). A driver with no log need never ask.
     pub fn notice(&mut self, now: Time) -> Option<Notice> {
-        if let Some((kind, bound)) = self.first_bound(now, self.notices.told) {
-            self.notices.told[kind] = true;
+        let mut told = self.notices.told;
+        if let Some(bound) = self.next_bound(now, &mut told) {
+            self.notices.told = told;
             return Some(Notice::Bound(bound));
         }
         if now < self.next_notice() {
@@ -71,21 +79,18 @@ impl<W> LimiterCore<W> {
         first.map_or(Time::NEVER, |first| (first + LONG_WAIT).max(self.notices.next_look))
     }
 
-    /// The first option that binds and is not `skipped`, with its place among the kinds.
-    pub(super) fn first_bound(&self, now: Time, skipped: [bool; 3]) -> Option<(usize, Bound)> {
-        let binds = |kind: usize| match kind {
-            0 => now < self.notices.cut_pause_ends,
-            1 => now < self.notices.floor_binds_until,
-            _ => self.waits_at_max(now),
-        };
-        let kind = (0..skipped.len()).find(|&kind| !skipped[kind] && binds(kind))?;
-        let applied = self.options.applied_by(self.kind());
-        let bound = match kind {
-            0 => Bound::MaxPause(applied.max_pause()?),
-            1 => Bound::MinRate(applied.min_units_per_minute()?),
-            _ => Bound::MaxRate(applied.max_units_per_minute()?),
-        };
-        Some((kind, bound))
+    /// The first option that binds and is not among those `told`, which it joins.
+    pub(super) fn next_bound(&self, now: Time, told: &mut Told) -> Option<Bound> {
+        let applied = || self.applied_options();
+        if !told.max_pause && now < self.notices.cut_pause_ends {
+            applied().max_pause().map(Bound::MaxPause).inspect(|_| told.max_pause = true)
+        } else if !told.min_rate && now < self.notices.floor_binds_until {
+            applied().min_units_per_minute().map(Bound::MinRate).inspect(|_| told.min_rate = true)
+        } else if !told.max_rate && self.waits_at_max(now) {
+            applied().max_units_per_minute().map(Bound::MaxRate).inspect(|_| told.max_rate = true)
+        } else {
+            None
+        }
     }
 
     /// Follows an answer that was no plain success.

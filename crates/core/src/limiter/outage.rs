@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
+use crate::reason::LONGEST_OUTAGE;
 use crate::{Call, Feedback, Outcome, Time};
 
-/// For how long the API may accept nothing and name no time.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(15 * 60);
 /// Nothing is known of the API across a longer time in which no call was sent or paused.
 const LONGEST_GAP: Duration = Duration::from_secs(5 * 60);
 
@@ -41,6 +40,6 @@ impl Outage {
             self.end();
         }
         self.latest = resumes;
-        now - *self.since.get_or_insert(now) >= PATIENCE
+        now - *self.since.get_or_insert(now) >= LONGEST_OUTAGE
     }
 }

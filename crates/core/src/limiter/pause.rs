@@ -34,7 +34,6 @@ impl<W> LimiterCore<W> {
             self.pace.bucket.pause(now, end);
         }
         self.steps.hold_growth_until(end);
-        self.controller.on_pause(end);
         self.arm_grant_timer(now);
     }
 
@@ -60,9 +59,6 @@ impl<W> LimiterCore<W> {
         self.pace.bucket.end_pause_by(end, self.policy.staggers_resumes);
         self.steps.allow_growth_from(end);
         self.tell(now, |controller, limiter| controller.on_resume(limiter));
-        if let Some(end) = self.paused_until(now) {
-            self.controller.on_pause(end);
-        }
         self.arm_grant_timer(now);
     }
 }

@@ -81,7 +81,9 @@ impl<W> LimiterCore<W> {
             decision = self.follow_setback(now, call, feedback, decision);
         }
         if let Some(reserve) = &mut self.reserve {
-            reserve.spacing.read(feedback, self.pace.instances(), &*self.controller);
+            reserve
+                .spacing
+                .read(feedback, self.pace.instances(), |name| self.controller.counts_of(name));
             reserve.on_answer(now, call, self.granted.saturating_sub(call.id), feedback);
         }
         if !self.pace.waited

@@ -1,6 +1,7 @@
 //! What a limiter says of itself.
 
 use super::LimiterCore;
+use super::notices::Told;
 use crate::{Ask, Options, PauseStatus, Rate, Status, Time};
 
 impl<W> LimiterCore<W> {
@@ -18,7 +19,7 @@ impl<W> LimiterCore<W> {
             pause: self.paused_until(now).filter(|_| self.options.enabled).map(pause),
             last_change: self.untold.or(self.last_change),
             is_at_reserve: self.options.enabled && self.is_held_by_reserve(now, head),
-            bound: self.first_bound(now, [false; 3]).map(|(_, bound)| bound),
+            bound: self.next_bound(now, &mut Told::default()),
             is_closed: self.is_closed(),
         }
     }

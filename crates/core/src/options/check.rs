@@ -26,7 +26,7 @@ impl Options {
 
     /// As [`validate`](Self::validate), for a limiter whose instance count comes from elsewhere. Such
     /// a count is never refused for the share that it leaves, and so neither are options under it.
-    pub fn validate_for_live_count(&self) -> Result<(), OptionError> {
+    pub(crate) fn validate_for_live_count(&self) -> Result<(), OptionError> {
         self.check_instance_count()?;
         Self { instance_count: 1, ..*self }.validate()
     }

@@ -158,7 +158,11 @@ impl Field {
     }
 
     /// Sets it from a settings file, where durations are `[d.]hh:mm:ss[.f]`.
-    pub fn set_from_settings(&self, options: &mut Options, text: &str) -> Result<(), OptionError> {
+    pub(crate) fn set_from_settings(
+        &self,
+        options: &mut Options,
+        text: &str,
+    ) -> Result<(), OptionError> {
         self.set_with(options, text, |text, range| timespan::parse(text, range.holds(0.0)))
     }
 

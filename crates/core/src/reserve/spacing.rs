@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use crate::set_limits::Part;
-use crate::{Controller, Counts, Feedback, QuotaHint, Reset, Time};
+use crate::{Counts, Feedback, QuotaHint, QuotaName, Reset, Time};
 
 /// For how long after an interactive call more of them are expected.
 const MEMORY: Duration = Duration::from_secs(600);
@@ -71,15 +71,19 @@ impl Spacing {
     }
 
     /// Takes one `instances`th of each quota that `answer` states. A bucket refills evenly anyway.
-    pub fn read(&mut self, answer: &Feedback, instances: f64, controller: &dyn Controller) {
+    pub fn read(
+        &mut self,
+        answer: &Feedback,
+        instances: f64,
+        counts_of: impl Fn(QuotaName) -> Option<Counts>,
+    ) {
         let quota = |hint: &QuotaHint| {
             let Reset::MoreRoomIn(reset) = hint.reset? else { return None };
             if reset <= LONGEST_WINDOW {
                 self.longest_reset = self.longest_reset.max(reset);
             }
             let window = hint.window.unwrap_or(self.longest_reset.max(reset));
-            let counts =
-                hint.counts.or_else(|| controller.counts_of(hint.name)).unwrap_or(Counts::Requests);
+            let counts = hint.counts.or_else(|| counts_of(hint.name)).unwrap_or(Counts::Requests);
             Some((counts, hint.limit? / instances, window)).filter(|_| counts != Counts::InFlight)
         };
         self.stated = answer.quotas().filter_map(quota).fold(Pitch::default(), Pitch::with);

@@ -38,8 +38,8 @@ pub struct Keyed {
 }
 
 struct Family {
-    options: Options,
-    live_count: Option<u32>,
+    /// It grants nothing. Each key begins as its sibling.
+    template: Core,
     traces_keys: bool,
     telemetry: Telemetry,
     keys: Table,
@@ -52,11 +52,10 @@ impl Keyed {
     ///
     /// When the name is blank or an option is not allowed.
     pub fn new(name: &str, options: Options) -> Result<Self, OptionError> {
-        options.validate()?;
+        let template = Core::new(options, Time::ZERO)?;
         let name = quotapace_core::checked_name(name)?;
         let family = Family {
-            options,
-            live_count: None,
+            template,
             traces_keys: false,
             telemetry: Telemetry::of_key(&name, None),
             keys: Table::new(DEFAULT_IDLE_TIME, DEFAULT_MAX_KEYS),
@@ -96,11 +95,7 @@ impl Keyed {
         if let Some(limiter) = family.keys.get(key, now) {
             return limiter;
         }
-        let core = match family.live_count {
-            Some(count) => Core::joining(family.options, count, Time::ZERO),
-            None => Core::new(family.options, Time::ZERO),
-        };
-        let core = core.expect("options and counts are checked before they are stored");
+        let core = family.template.sibling(Time::ZERO);
         let key = Arc::<str>::from(key);
         let telemetry = family.telemetry.with_key(family.traces_keys.then(|| Arc::clone(&key)));
         let limiter = Limiter::around(core, telemetry, Arc::clone(&self.name));
@@ -129,16 +124,14 @@ impl Keyed {
     /// As [`Limiter::reload`], for the present keys and those to come.
     pub fn reload(&self, options: Options) -> Result<(), OptionError> {
         let mut family = self.lock();
-        options.validate()?;
-        family.options = options;
+        family.template.reload(Time::ZERO, options)?;
         family.for_each(|limiter| limiter.reload(options))
     }
 
     /// As [`Limiter::set_instance_count`], for the present keys and those to come.
     pub fn set_instance_count(&self, count: u32) -> Result<(), OptionError> {
         let mut family = self.lock();
-        Core::joining(family.options, count, Time::ZERO)?;
-        family.live_count = Some(count);
+        family.template.set_instance_count(Time::ZERO, count)?;
         family.for_each(|limiter| limiter.set_instance_count(count))
     }
 

@@ -47,7 +47,7 @@ impl Export<'_> {
 
     /// What the program needs in its environment.
     pub(super) fn how_to_run(&self, sdk: Option<&Sdk>) -> String {
-        let in_fleet = self.setup.scenario.fleet.sharing().is_some() && self.format.joins_fleets();
+        let in_fleet = self.setup.scenario.fleet.is_some() && self.format.joins_fleets();
         let and_redis = if in_fleet { ", and REDIS_URL to your Redis" } else { "" };
         match sdk {
             Some(sdk) => format!("Run it with {} and MODEL set.", sdk.key_variable),

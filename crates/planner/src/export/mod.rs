@@ -103,7 +103,7 @@ impl Export<'_> {
              For .NET, take the C# form or choose another controller."
                 .into()
         });
-        let fleet = self.setup.scenario.fleet.sharing().and_then(|sharing| match self.format {
+        let fleet = self.setup.scenario.fleet.and_then(|sharing| match self.format {
             Format::Proxy if sharing == Sharing::Equal => Some("The proxy shares by demand."),
             format if format.joins_fleets() => None,
             _ => Some(

@@ -16,7 +16,7 @@ pub(super) fn export(export: &Export) -> String {
             format!("--settings {FILE}"),
         ),
     };
-    let fleet = export.setup.scenario.fleet.sharing().map(|_| " --redis \"$REDIS_URL\"");
+    let fleet = export.setup.scenario.fleet.map(|_| " --redis \"$REDIS_URL\"");
     let header = |(name, value)| format!("  --header \"{name}: {value}\" \\\n");
     format!(
         "# Install it from a checkout of Quotapace:\n\

@@ -7,7 +7,7 @@ use super::{Export, groups, literal};
 pub(super) fn export(export: &Export) -> String {
     let (entries, name) = (export.entries_in_code(), &export.setup.name);
     let has = |is: fn(&Value) -> bool| entries.iter().any(|(_, value)| is(value));
-    let sharing = export.setup.scenario.fleet.sharing();
+    let sharing = export.setup.scenario.fleet;
     let names = [
         ("ControllerKind", has(|value| matches!(value, Value::Controller(_)))),
         ("Cost", export.cost().is_some()),

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use super::Score;
 use crate::typing;
 use quotapace_sim::Scenario;
-use quotapace_sim::scenario::Coordination;
 use quotapace_sim::typed::number_in;
 
 /// Defaults that stay far below the quota get no throttles, which is no bar to hold others to.
@@ -53,7 +52,7 @@ impl Goal {
     }
 
     pub(super) fn check(&self, scenario: &Scenario) -> Result<(), OptionError> {
-        if self.dotnet_only && scenario.fleet != Coordination::Static {
+        if self.dotnet_only && scenario.fleet.is_some() {
             return Err(OptionError {
                 key: "fleet".into(),
                 value: "on".into(),

@@ -5,7 +5,6 @@ use quotapace_core::{ControllerKind, OptionError};
 use super::Goal;
 use super::job::Trial;
 use quotapace_sim::Scenario;
-use quotapace_sim::figures::grouped;
 
 /// The most requests in a race that the tuner takes on.
 pub const MAX_REQUESTS: f64 = 2.5e7;
@@ -33,20 +32,9 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn new(scenario: &Scenario, goal: &Goal) -> Result<Self, OptionError> {
-        let requests = scenario.work();
-        if requests > MAX_REQUESTS {
-            return Err(OptionError {
-                key: "length".into(),
-                value: format!(
-                    "{} s, or the work of {} requests",
-                    scenario.length(),
-                    grouped(requests)
-                ),
-                allowed: format!("short enough for {} requests to tune", grouped(MAX_REQUESTS)),
-            });
-        }
+        scenario.check_work(MAX_REQUESTS, " to tune")?;
         // Both the candidates and the trials shrink by this.
-        let effort = libm::sqrt(FULL_EFFORT_REQUESTS / requests).clamp(LEAST_EFFORT, 1.0);
+        let effort = libm::sqrt(FULL_EFFORT_REQUESTS / scenario.work()).clamp(LEAST_EFFORT, 1.0);
         Ok(Self { effort, goal: *goal })
     }
 

@@ -36,7 +36,8 @@ pub(super) struct Space {
 impl Space {
     pub fn new(setup: &Setup, goal: &Goal) -> Self {
         let scenario = &setup.scenario;
-        let base = Options { instance_count: scenario.stated_count(), ..scenario.base_options() };
+        let base =
+            Options { instance_count: scenario.count_in_settings(), ..scenario.base_options() };
         let valid_or =
             |options: Options, other| if options.validate().is_ok() { options } else { other };
         // What is never tuned stays the user's, even if the defaults win.

@@ -1,4 +1,4 @@
-//! Coordination, a wrong count and rolling deploys in the simulator.
+//! a wrong count and rolling deploys in the simulator.
 
 use quotapace_core::Time;
 use quotapace_planner::export::Format;

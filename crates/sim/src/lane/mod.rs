@@ -70,7 +70,7 @@ impl Lane {
             limiters: Vec::new(),
             rivals: scenario.rivals as usize,
             configured: scenario.configured_count(),
-            fleet: scenario.fleet.sharing().map(Fleet::new),
+            fleet: scenario.fleet.map(Fleet::new),
             timers: Timers::new(0),
             network: Network::new(scenario),
             retries: Retries::new(scenario.seed),

@@ -2,8 +2,8 @@ use quotapace_core::Time;
 
 use super::waits::Waits;
 use crate::api::Status;
-use crate::request::Request;
-use crate::scenario::{MAX_INSTANCES, MAX_RIVALS, Scenario};
+use crate::request::{MAX_INSTANCES, MAX_RIVALS, Request};
+use crate::scenario::Scenario;
 
 /// A lane's running totals.
 pub(crate) struct Tally {

@@ -1,7 +1,8 @@
 //! One mode, watched as it happens and open to interference. It runs on after its story ends.
 
 mod beliefs;
-mod lessons;
+mod explain;
+mod finding;
 mod marks;
 
 use std::collections::VecDeque;
@@ -9,7 +10,7 @@ use std::collections::VecDeque;
 use quotapace_core::{ControllerKind, Time};
 
 pub use beliefs::Belief;
-pub use lessons::Lesson;
+pub use finding::Finding;
 pub use marks::{Mark, MarkKind, MarkShape};
 
 use crate::api::Fill;
@@ -48,8 +49,8 @@ pub struct Moment {
     /// The quota as the Learner sees it, summed over the instances; `None` in other modes, and
     /// until it has something to go by.
     pub estimate: Option<f64>,
-    /// The API's limit, which is zero during an outage.
-    pub limit: f64,
+    /// The API's quota, which is zero during an outage.
+    pub quota: f64,
     /// The units accepted in the last 60 s.
     pub used: f64,
     /// The throttles during this second.
@@ -270,7 +271,7 @@ impl Live {
             second,
             rates: self.lane.rate().map(|_| rates.collect()).unwrap_or_default(),
             estimate: self.lane.estimate(),
-            limit: conditions.accepting(),
+            quota: conditions.accepting(),
             used: (tally.accepted_units - minute_ago.map_or(0, |then| then.accepted_total)) as f64,
             throttles: tally.throttled - self.history.back().map_or(0, |last| last.throttled_total),
             beliefs: beliefs::gather(learners, self.now, &peaks, mean_cost),

@@ -80,7 +80,7 @@ impl Runner {
         let served = if self.lane.has_backlog() { counts.normal_units() as f64 } else { accepted };
         Results {
             throughput: ratio(accepted * 60.0, world.seconds.into()).unwrap_or(0.0),
-            share: ratio(accepted, world.limit_units).unwrap_or(0.0),
+            share: ratio(accepted, world.quota_units).unwrap_or(0.0),
             unused: (1.0 - ratio(accepted, world.available_units).unwrap_or(1.0)).max(0.0),
             quota_used: ratio(accepted, world.room_units).unwrap_or(0.0).min(1.0),
             demand_served: ratio(served, world.asked_units as f64).unwrap_or(0.0),

@@ -44,7 +44,7 @@ impl Scenario {
             options.max_wait = BACKLOG_WAIT;
         }
         // One unit at an instance's lowest rate must come in time, or the options are invalid.
-        let instances = self.instances.max(self.stated_count());
+        let instances = self.instances.max(self.count_in_settings());
         let minutes_for_a_unit = f64::from(instances) / options.min_units_per_minute;
         if 60.0 * minutes_for_a_unit >= options.max_wait.as_secs_f64() {
             options.max_wait = Duration::from_secs(60 * (minutes_for_a_unit as u64 + 1));

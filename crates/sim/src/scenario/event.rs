@@ -20,7 +20,7 @@ pub struct Event {
 /// What an [`Event`] changes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Change {
-    /// The API's limit.
+    /// The API's quota.
     Quota(Amount),
     /// Each instance's demand.
     Demand(Amount),

@@ -2,51 +2,40 @@
 
 mod base_options;
 mod capacity;
-mod coordination;
 mod costs;
 mod event;
 mod news;
 mod params;
 mod preset;
+mod size;
 mod story;
 mod timeline;
 
-use quotapace_core::OptionError;
+use quotapace_core::fleet::Sharing;
 
 pub(crate) use capacity::Ceiling;
-pub use coordination::Coordination;
 pub(crate) use costs::CostPicker;
 pub use costs::Costs;
 pub use event::{Amount, Change, Event};
 pub use params::{Input, PARAMS, Param};
 pub use preset::Preset;
+pub use size::{MAX_REQUESTS, MAX_REQUESTS_PER_SEC};
 pub use story::Story;
 pub use timeline::{Conditions, Timeline};
 
 use crate::Mode;
 use crate::api::{Api, ApiLimit, ApiModel, Latencies};
-use crate::figures::grouped;
+pub use crate::request::MAX_INSTANCES;
 use crate::trace::Trace;
 
-/// The most instances in a run.
-pub const MAX_INSTANCES: u32 = 200;
-/// The most rivals.
-pub const MAX_RIVALS: u32 = 7;
 /// The most workers that one client has for a backlog.
 pub const MAX_WORKERS: u32 = 10_000;
 /// The longest race, in seconds: two weeks.
-pub const MAX_LENGTH: u32 = 14 * 86_400;
+pub(crate) const MAX_LENGTH: u32 = 14 * 86_400;
 /// The most events in a story of one's own.
-pub const MAX_EVENTS: usize = 500;
+pub(crate) const MAX_EVENTS: usize = 500;
 /// The highest quota or demand, in units per minute.
-pub const MAX_RATE: f64 = 1e9;
-/// The most new requests in a simulated second, which has to fit in one frame of the page.
-pub const MAX_REQUESTS_PER_SEC: f64 = 50_000.0;
-/// The most new requests in a race.
-pub const MAX_REQUESTS: f64 = 5e8;
-/// The most requests of one lane that may wait to be sent again, which bounds its memory.
-const MAX_RETRYING: f64 = 2e7;
-const RETRIES: f64 = 3.0;
+pub(crate) const MAX_RATE: f64 = 1e9;
 /// A lane that takes this many times longer than a slow, steady sender gets a forecast.
 const BACKLOG_PATIENCE: f64 = 10.0;
 const MOST_PATIENCE_SECS: u32 = 7 * 86_400;
@@ -64,8 +53,8 @@ pub struct Scenario {
     pub length: Option<u32>,
     /// The number of processes that call the API.
     pub instances: u32,
-    /// How they agree on their shares.
-    pub fleet: Coordination,
+    /// How they share, if they are a fleet. Otherwise each takes an equal share by their count.
+    pub fleet: Option<Sharing>,
     /// The instance count in their settings, where it is not the true one. A fleet ignores it.
     pub configured: Option<u32>,
     /// Further clients of the API, each of which takes itself for the only one. A rival has an
@@ -114,7 +103,7 @@ impl Default for Scenario {
             events: Vec::new(),
             length: None,
             instances: 2,
-            fleet: Coordination::Static,
+            fleet: None,
             configured: None,
             rivals: 0,
             quota: 3000.0,
@@ -178,11 +167,11 @@ impl Scenario {
 
     /// The count that the instances go by, where it is fixed in their settings.
     pub fn configured_count(&self) -> Option<u32> {
-        self.configured.filter(|_| self.fleet == Coordination::Static)
+        self.configured.filter(|_| self.fleet.is_none())
     }
 
     /// The `InstanceCount` of their settings: the configured one, or the count that the story leaves.
-    pub fn stated_count(&self) -> u32 {
+    pub fn count_in_settings(&self) -> u32 {
         self.configured_count().unwrap_or_else(|| Timeline::of(self).lasting(u32::MAX).instances)
     }
 
@@ -222,129 +211,9 @@ impl Scenario {
         Self { seed: self.seed.wrapping_add(steps), ..self.clone() }
     }
 
-    /// The most new requests a second that the scenario asks for.
-    pub fn peak_requests_per_sec(&self) -> f64 {
-        let timeline = Timeline::of(self);
-        let usual = match (&self.trace, self.backlog) {
-            (Some(trace), _) => trace.peak_requests_per_sec() * timeline.peak_demand_factor(),
-            (None, Some(_)) => self.peak_rate() / 60.0 / self.costs.mean(),
-            (None, None) => timeline.peak_demand() / 60.0 / self.costs.mean(),
-        };
-        usual + self.peak_interactive_per_sec()
-    }
-
-    fn peak_interactive_per_sec(&self) -> f64 {
-        let of_all = |rate| rate * Timeline::of(self).peak_clients() / 60.0 / self.costs.mean();
-        self.interactive_demand().map_or(0.0, of_all)
-    }
-
     /// The mean cost of a request.
     pub fn mean_cost(&self) -> f64 {
         let recorded = |trace: &Trace| trace.units() as f64 / trace.requests() as f64;
         self.trace.as_ref().map_or(self.costs.mean(), recorded)
-    }
-
-    /// At most about this many new requests in a race.
-    fn requests(&self) -> f64 {
-        let at_peak = self.peak_requests_per_sec() * f64::from(self.length());
-        at_peak.min(match (&self.trace, self.backlog) {
-            (Some(trace), _) => trace.requests() as f64 * Timeline::of(self).peak_demand_factor(),
-            (None, Some(units)) => {
-                let interactive = self.peak_interactive_per_sec() * f64::from(self.length());
-                units as f64 / self.costs.mean() + interactive
-            }
-            (None, None) => at_peak,
-        })
-    }
-
-    /// What a race takes, counted in requests. An idle second takes about as long as one, and a
-    /// fleet's heartbeats a few each. A worker that is turned away comes back every second.
-    pub fn work(&self) -> f64 {
-        let heartbeats = self.fleet.sharing().map_or(0, |_| 4 * self.instances);
-        let workers = self.backlog.and(self.workers).unwrap_or(0) * (self.instances + self.rivals);
-        self.requests() + f64::from(self.length()) * f64::from(1 + heartbeats + workers)
-    }
-
-    /// Refuses more work than the simulator takes on. [`Param::set`] checks single values.
-    pub fn check_size(&self) -> Result<(), OptionError> {
-        let source = match (&self.trace, self.backlog) {
-            (Some(_), Some(units)) => {
-                return Err(OptionError {
-                    key: "backlog".into(),
-                    value: units.to_string(),
-                    allowed: "left empty while a trace is replayed".into(),
-                });
-            }
-            (Some(_), None) if self.rivals > 0 => {
-                return Err(OptionError {
-                    key: "rivals".into(),
-                    value: self.rivals.to_string(),
-                    allowed: "0 while a trace is replayed".into(),
-                });
-            }
-            (Some(_), None) => "the trace's peak",
-            _ if 2.0 * self.peak_interactive_per_sec() > self.peak_requests_per_sec() => {
-                "interactive"
-            }
-            (None, Some(_)) => "the quota for a backlog",
-            (None, None) => "demand",
-        };
-        let per_sec = self.peak_requests_per_sec();
-        if per_sec > MAX_REQUESTS_PER_SEC {
-            return Err(OptionError {
-                key: source.into(),
-                value: format!(
-                    "{} requests a second over all instances",
-                    grouped(libm::ceil(per_sec))
-                ),
-                allowed: format!("at most {}", grouped(MAX_REQUESTS_PER_SEC)),
-            });
-        }
-        let requests = self.work();
-        if requests > MAX_REQUESTS {
-            return Err(OptionError {
-                key: "length".into(),
-                value: format!(
-                    "{} s, or the work of {} requests",
-                    self.length(),
-                    grouped(libm::ceil(requests))
-                ),
-                allowed: format!("short enough for {} requests", grouped(MAX_REQUESTS)),
-            });
-        }
-        let retrying = self.most_retrying();
-        if retrying > MAX_RETRYING {
-            return Err(OptionError {
-                key: source.into(),
-                value: format!(
-                    "so far above the quota that {} calls would wait to retry",
-                    grouped(libm::ceil(retrying))
-                ),
-                allowed: format!("low enough for {}", grouped(MAX_RETRYING)),
-            });
-        }
-        Ok(())
-    }
-
-    /// About the most requests that wait to be sent again with no limiter: those that the API has
-    /// no room for, each for as long as it tells them to.
-    fn most_retrying(&self) -> f64 {
-        let timeline = Timeline::of(self);
-        let outages = timeline.events().iter().filter(|event| event.change == Change::Outage);
-        let outage_secs: f64 = outages.filter_map(|event| event.lasts).map(f64::from).sum();
-        let told = self.api.penalty.max(self.api.constant_wait.unwrap_or(0));
-        let windows = self.api_limits.iter().filter_map(|further| further.limit.window());
-        let longest = windows.map(|window| window.as_secs_f64()).fold(self.api.window, f64::max);
-        // A backlog has no more calls waiting than workers, but leaves the others no room.
-        let (per_sec, excess) = match self.backlog {
-            Some(_) => (self.peak_interactive_per_sec(), 1.0),
-            None => {
-                let interactive = self.peak_interactive_per_sec() * 60.0 * self.costs.mean();
-                let served = self.sustainable_rate() / (timeline.peak_demand() + interactive);
-                (self.peak_requests_per_sec(), (1.0 - served).max(0.0))
-            }
-        };
-        let secs = excess * RETRIES * longest.max(told.into()) + outage_secs;
-        (per_sec * secs.min(self.length().into())).min(self.requests())
     }
 }

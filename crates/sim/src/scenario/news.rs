@@ -20,7 +20,7 @@ impl Timeline {
     fn result(&self, change: Change, now: &Conditions, begins: bool) -> Option<String> {
         Some(match (change, now.down_until) {
             (Change::Quota(_), _) => {
-                format!("The quota is now {} units a minute.", number(now.limit))
+                format!("The quota is now {} units a minute.", number(now.quota))
             }
             (Change::Demand(_), _) if self.is_backlog => "A backlog takes no notice.".into(),
             (Change::Demand(_), _) => {

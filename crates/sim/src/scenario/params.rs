@@ -2,18 +2,24 @@
 
 use std::ops::RangeInclusive;
 
+use quotapace_core::fleet::Sharing;
 use quotapace_core::options::text;
 use quotapace_core::{Limits, OptionError};
 
 use super::{
-    Coordination, Event, MAX_EVENTS, MAX_INSTANCES, MAX_LENGTH, MAX_RATE, MAX_RIVALS, MAX_WORKERS,
-    Preset, Scenario, Story,
+    Event, MAX_EVENTS, MAX_INSTANCES, MAX_LENGTH, MAX_RATE, MAX_WORKERS, Preset, Scenario, Story,
 };
 use crate::api::{COUNTINGS, Dialect, MAX_WINDOW, WINDOWS};
+use crate::request::MAX_RIVALS;
 use crate::typed::{number_in, whole_in};
 
 const MAX_BACKLOG: f64 = 1e12;
 const LATENCIES: RangeInclusive<f64> = 0.0..=60.0;
+const FLEETS: Choices<Option<Sharing>> = &[
+    (None, "static", "None: a configured count"),
+    (Some(Sharing::Equal), "live", "A fleet, equal shares"),
+    (Some(Sharing::Demand), "demand", "A fleet, shares by demand"),
+];
 
 /// One parameter of a [`Scenario`].
 pub struct Param {
@@ -254,9 +260,9 @@ pub static PARAMS: &[Param] = &[
         key: "fleet",
         label: "Coordination",
         help: "How the instances agree on their shares of the budget.",
-        input: Input::Choice(|| titles(Coordination::CHOICES)),
-        get: |s| key_of(Coordination::CHOICES, s.fleet),
-        set: |s, t| choose(Coordination::CHOICES, t).map(|fleet| s.fleet = fleet),
+        input: Input::Choice(|| titles(FLEETS)),
+        get: |s| key_of(FLEETS, s.fleet),
+        set: |s, t| choose(FLEETS, t).map(|fleet| s.fleet = fleet),
     },
     Param {
         name: "configured",

@@ -5,9 +5,9 @@ use super::{Amount, Change, Event};
 pub enum Story {
     /// Nothing happens.
     Free,
-    /// The limit is halved for a minute.
+    /// The quota is halved for a minute.
     Neighbor,
-    /// The limit is 60% for three minutes.
+    /// The quota is 60% for three minutes.
     Cut,
     /// The fleet grows from one instance to four.
     Scale,

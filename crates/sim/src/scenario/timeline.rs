@@ -8,8 +8,8 @@ use crate::api::Api;
 /// The state of the world during one second.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Conditions {
-    /// The API's limit, in units per minute.
-    pub limit: f64,
+    /// The API's quota, in units per minute.
+    pub quota: f64,
     /// The mean demand per instance, in units per minute.
     pub demand: f64,
     /// What requests cost, as a multiple of the scenario's costs.
@@ -23,14 +23,14 @@ pub struct Conditions {
 }
 
 impl Conditions {
-    /// The rate that the API accepts: its limit, or nothing during an outage.
+    /// The rate that the API accepts: its quota, or nothing during an outage.
     pub fn accepting(&self) -> f64 {
-        if self.down_until.is_some() { 0.0 } else { self.limit }
+        if self.down_until.is_some() { 0.0 } else { self.quota }
     }
 
     /// Gives `api` this quota and outage from `now` on.
     pub(crate) fn impose_on(&self, api: &mut Api, now: Time) {
-        api.set_quota(now, self.limit);
+        api.set_quota(now, self.quota);
         api.set_down_until(self.down_until.map_or(Time::ZERO, Time::from_secs));
     }
 
@@ -58,7 +58,7 @@ impl Timeline {
     /// The story's events and the user's.
     pub fn of(scenario: &Scenario) -> Self {
         let start = Conditions {
-            limit: scenario.quota,
+            quota: scenario.quota,
             demand: scenario.trace.as_ref().map_or(scenario.demand, |trace| {
                 trace.units_per_minute() / f64::from(scenario.instances)
             }),
@@ -101,12 +101,12 @@ impl Timeline {
 
     fn under(&self, second: u32, counts: impl Fn(&Event) -> bool) -> Conditions {
         let mut conditions = self.start;
-        let (mut limit_factor, mut demand_factor) = (1.0, 1.0);
+        let (mut quota_factor, mut demand_factor) = (1.0, 1.0);
         let begun = self.events.iter().take_while(|event| event.at <= second);
         for event in begun.filter(|event| counts(event)) {
             match event.change {
-                Change::Quota(Amount::To(rate)) => conditions.limit = rate,
-                Change::Quota(Amount::Times(factor)) => limit_factor *= factor,
+                Change::Quota(Amount::To(rate)) => conditions.quota = rate,
+                Change::Quota(Amount::Times(factor)) => quota_factor *= factor,
                 Change::Demand(Amount::To(rate)) => conditions.demand = rate,
                 Change::Demand(Amount::Times(factor)) => demand_factor *= factor,
                 Change::Costs(_) if self.is_trace => {}
@@ -118,7 +118,7 @@ impl Timeline {
                 }
             }
         }
-        conditions.limit *= limit_factor;
+        conditions.quota *= quota_factor;
         conditions.demand *= demand_factor;
         conditions
     }
@@ -163,7 +163,7 @@ impl Timeline {
     }
 
     pub(super) fn peak_quota(&self) -> f64 {
-        self.changes().chain([0]).map(|second| self.at(second).limit).fold(0.0, f64::max)
+        self.changes().chain([0]).map(|second| self.at(second).quota).fold(0.0, f64::max)
     }
 
     /// Each instance's demand under `conditions`, as a multiple of what it is without events.

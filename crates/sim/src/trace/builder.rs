@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Recorded, Requests, SECOND, Trace, split_second};
-use crate::scenario::MAX_INSTANCES;
+use crate::request::MAX_INSTANCES;
 
 /// Collects a trace's requests, in any order. No call takes long, however many there are.
 #[derive(Default)]

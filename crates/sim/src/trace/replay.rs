@@ -36,10 +36,10 @@ impl Replay {
     }
 
     /// How much of this second's `room` there is demand for. Recorded traffic comes in bursts, so
-    /// up to a minute's `limit` of what found no room is still wanted in the seconds after.
-    pub fn usable_part(&mut self, room: f64, limit: f64) -> f64 {
+    /// up to a minute's `quota` of what found no room is still wanted in the seconds after.
+    pub fn usable_part(&mut self, room: f64, quota: f64) -> f64 {
         let usable = self.waiting_units.min(room);
-        self.waiting_units = (self.waiting_units - usable).min(limit);
+        self.waiting_units = (self.waiting_units - usable).min(quota);
         usable
     }
 

@@ -4,9 +4,9 @@
 mod jobs;
 
 use jobs::Jobs;
+use quotapace_core::fleet::Sharing;
 use quotapace_core::{ControllerKind, Counting, Options, Time};
 use quotapace_sim::api::{Api, ApiModel, Dialect};
-use quotapace_sim::scenario::Coordination;
 use quotapace_sim::suite::{Family, Summary, Trial};
 use quotapace_sim::{Mode, Scenario};
 
@@ -85,18 +85,16 @@ fn short_jobs_that_are_told_nothing_learn_as_one() {
 #[test]
 fn a_fleet_of_learners_uses_the_quota_nearly_as_well_as_one() {
     for key in ["hidden", "no-wait", "two-windows", "llm-headers", "light"] {
-        let [one, four] =
-            [(1, Coordination::Static), (4, Coordination::Demand)].map(|(instances, fleet)| {
-                let score = |seed| {
-                    let scenario =
-                        Scenario { instances, fleet, ..Family::named(key).unwrap().world(seed) };
-                    Trial::new(scenario)
-                        .score(&Trial::entrant(Mode::Adaptive(ControllerKind::Learner)))
-                };
-                let Summary { mean_use, mean_throttled, .. } = Summary::of(&[1, 2, 3].map(score));
-                println!("{key}, {instances}: {mean_use:.3} used, {mean_throttled:.4} throttled");
-                mean_use
-            });
+        let [one, four] = [(1, None), (4, Some(Sharing::Demand))].map(|(instances, fleet)| {
+            let score = |seed| {
+                let scenario =
+                    Scenario { instances, fleet, ..Family::named(key).unwrap().world(seed) };
+                Trial::new(scenario).score(&Trial::entrant(Mode::Adaptive(ControllerKind::Learner)))
+            };
+            let Summary { mean_use, mean_throttled, .. } = Summary::of(&[1, 2, 3].map(score));
+            println!("{key}, {instances}: {mean_use:.3} used, {mean_throttled:.4} throttled");
+            mean_use
+        });
         assert!(four > one - 0.05, "{key}");
     }
 }

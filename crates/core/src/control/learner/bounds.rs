@@ -43,12 +43,13 @@ impl Bounds {
         if !limiter.options.enabled {
             return Self::default();
         }
-        let (pace, set) = (&*limiter.pace, limiter.pace.bounds());
+        let (pace, set) = (&*limiter.pace, limiter.options);
+        let share = |rate| pace.share_of(rate).as_per_second();
         Self {
             unit: if pace.counts() == Counts::Units { UNITS } else { REQUESTS },
-            initial: set.initial.map(Rate::as_per_second),
-            min: set.min.map_or(0.0, Rate::as_per_second),
-            max: set.max.map_or(f64::INFINITY, Rate::as_per_second),
+            initial: set.initial_units_per_minute().map(share),
+            min: set.min_units_per_minute().map_or(0.0, share),
+            max: pace.share_of_max(set).map_or(f64::INFINITY, Rate::as_per_second),
             burst_secs: limiter.options.burst.as_secs_f64(),
             max_pause_secs: limiter
                 .options

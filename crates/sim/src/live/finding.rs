@@ -1,22 +1,22 @@
 //! The Learner's decisions in plain words.
 
-use quotapace_core::{Pause, Reaction, Rule};
+use quotapace_core::{Reaction, Rule};
 
-use crate::figures::{number, seconds};
+use crate::figures::number;
 
 /// Headers move the rate all the time. Only a move by more than this factor is marked.
 const SHARP_TURN: f64 = 1.5;
 
 /// A decision of the Learner that deserves a mark.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Lesson {
+pub struct Finding {
     pub(super) title: &'static str,
     /// The Learner's own reason, as its log and its status give it.
     why: &'static str,
     pub(super) rule: Rule,
 }
 
-impl Lesson {
+impl Finding {
     pub(super) fn of(reaction: &Reaction) -> Option<Self> {
         let (before, after) = (reaction.rate_before, reaction.rate_after);
         let title = match reaction.rule {
@@ -38,21 +38,5 @@ impl Lesson {
             (before, after) => format!("The rate went from {before} to {after}"),
         };
         format!("{}{rest}. {change} units a minute.", first.to_ascii_uppercase())
-    }
-}
-
-pub(super) fn explain_pause(pause: Pause) -> String {
-    let [asked, applied] = [pause.asked, pause.applied].map(|wait| seconds(wait.as_secs_f64()));
-    if pause.asked.is_zero() {
-        format!(
-            "The API refused without saying for how long. The Learner waits {applied}, and then \
-             tries one call."
-        )
-    } else if pause.applied < pause.asked {
-        format!(
-            "The API said that it has no room for {asked}. The Learner tries one call after {applied}."
-        )
-    } else {
-        format!("The API said that it has no room for {asked}. The Learner waits that out in full.")
     }
 }
