@@ -63,7 +63,7 @@ impl Telemetry {
         Self { names: Arc::new(names), key: None }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn granted(&self, cost: Cost, waited: Option<Duration>) {
         match cost.category {
             _ if cost.units == 0 => {}

@@ -8,7 +8,7 @@ impl Controller for Cubic {
         (situation.peak_rate * self.beta).min(situation.rate).max(situation.min_rate)
     }
 
-    #[inline]
+    #[inline(always)]
     fn increase(&self, situation: &Situation) -> Option<f64> {
         if !situation.waited {
             return None;

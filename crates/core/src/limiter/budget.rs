@@ -1,15 +1,12 @@
 //! Changes to the budget, and to this instance's share of it.
 
-use super::{LimiterCore, Peers};
+use super::{CountedBy, LimiterCore};
 use crate::{ControllerKind, OptionError, Options, Rate, Time, control};
 
 impl<W> LimiterCore<W> {
     /// The number of instances that share the budget.
     pub fn instance_count(&self) -> u32 {
-        match self.peers {
-            Peers::Options => self.options.instance_count,
-            Peers::Count(count) | Peers::Fleet(count) => count,
-        }
+        self.instance_count
     }
 
     /// Takes an equal share among `count` instances, and ignores `InstanceCount` from now on.
@@ -23,7 +20,7 @@ impl<W> LimiterCore<W> {
     ) -> Result<Option<OptionError>, OptionError> {
         let at_count = Options { instance_count: count, ..self.options };
         at_count.check_instance_count()?;
-        self.peers = Peers::Count(count);
+        (self.instance_count, self.counted_by) = (count, CountedBy::User);
         self.divide_limits();
         self.divide_pace(now, count.into(), self.pace.rate());
         Ok(at_count.validate().err())
@@ -33,8 +30,9 @@ impl<W> LimiterCore<W> {
     /// have counted. Invalid options are refused whole. A shorter `MaxPause` shortens the pause.
     /// Disabling ends it, and releases the queue at the next poll.
     pub fn reload(&mut self, now: Time, options: Options) -> Result<(), OptionError> {
-        let instances = if self.peers == Peers::Options {
+        let instances = if self.counted_by == CountedBy::Options {
             options.validate()?;
+            self.instance_count = options.instance_count;
             options.instance_count.into()
         } else {
             options.validate_for_live_count()?;
@@ -83,7 +81,7 @@ impl<W> LimiterCore<W> {
     }
 
     pub(super) fn divide_limits(&mut self) {
-        let instances = (!self.is_in_fleet()).then(|| self.instance_count());
+        let instances = (!self.is_in_fleet()).then_some(self.instance_count);
         self.set_limits.configure(&self.options.limits, instances);
         self.choose_path();
     }

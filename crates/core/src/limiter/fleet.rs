@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{LimiterCore, Peers};
+use super::{CountedBy, LimiterCore};
 use crate::{Counts, Limit, Rate, Time};
 
 /// How this instance stands under one set limit, in what that limit counts.
@@ -35,7 +35,7 @@ pub(crate) struct Activity {
 impl<W> LimiterCore<W> {
     /// Whether it has joined a fleet.
     pub fn is_in_fleet(&self) -> bool {
-        matches!(self.peers, Peers::Fleet(_))
+        self.counted_by == CountedBy::Fleet
     }
 
     pub(crate) fn activity(&self) -> Activity {
@@ -114,7 +114,9 @@ impl<W> LimiterCore<W> {
         share: f64,
         fleet_rate: Option<Rate>,
     ) {
-        if !matches!(std::mem::replace(&mut self.peers, Peers::Fleet(members)), Peers::Fleet(_)) {
+        self.instance_count = members;
+        if !self.is_in_fleet() {
+            self.counted_by = CountedBy::Fleet;
             self.set_limits.parts.clear();
             self.divide_limits();
         }

@@ -36,7 +36,8 @@ use crate::{
 pub struct LimiterCore<W> {
     options: Options,
     patience: Patience,
-    peers: Peers,
+    instance_count: u32,
+    counted_by: CountedBy,
     pace: Pace,
     set_limits: SetLimits,
     /// Made when a reserve is set, or for the first interactive call.
@@ -85,10 +86,10 @@ enum Door {
 
 /// Who says how many instances share the budget.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Peers {
+enum CountedBy {
     Options,
-    Count(u32),
-    Fleet(u32),
+    User,
+    Fleet,
 }
 
 impl<W> LimiterCore<W> {
@@ -110,11 +111,9 @@ impl<W> LimiterCore<W> {
     /// A new limiter with the same options and instance count, for another quota of the same kind.
     /// It is in no fleet.
     pub fn sibling(&self, now: Time) -> Self {
-        let count = self.instance_count();
-        let mut sibling = Self::with_valid(self.options, count, now);
-        if self.peers != Peers::Options {
-            sibling.peers = Peers::Count(count);
-            sibling.divide_limits();
+        let mut sibling = Self::with_valid(self.options, self.instance_count, now);
+        if self.counted_by != CountedBy::Options {
+            sibling.counted_by = CountedBy::User;
         }
         sibling
     }
@@ -124,7 +123,8 @@ impl<W> LimiterCore<W> {
         let mut limiter = Self {
             options,
             patience: Patience::of(&options),
-            peers: Peers::Options,
+            instance_count: instances,
+            counted_by: CountedBy::Options,
             steps: Steps::new(now, pace.rate()),
             pace,
             set_limits: SetLimits::default(),
@@ -224,7 +224,7 @@ impl<W> LimiterCore<W> {
         event: impl FnOnce(&mut dyn Controller, &mut Context) -> R,
     ) -> R {
         let mut context = Context {
-            instance_count: self.instance_count(),
+            instance_count: self.instance_count,
             now,
             options: &self.options,
             pace: &mut self.pace,

@@ -127,7 +127,7 @@ impl<W> LimiterCore<W> {
         decision
     }
 
-    #[inline]
+    #[inline(always)]
     fn follow_end(&mut self, now: Time, call: &Call) {
         if call.cost > 0 {
             self.tell(now, |controller, limiter| controller.on_end(limiter, call));
