@@ -112,5 +112,6 @@ need_test_tools() {
 need_bench_tools() {
   PATH=$PATH:/usr/sbin
   has nginx || apt_install nginx-light
+  has haproxy || apt_install haproxy
   (cd tests/sdk && npm ci --no-audit --no-fund)
 }

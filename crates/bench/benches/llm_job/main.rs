@@ -11,10 +11,10 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use quotapace_tests::llm_job::LlmJob;
-use quotapace_tests::{Proxy, Tap};
+use quotapace_tests::{Packages, Proxy, Tap};
 use serde_json::json;
 
-use sdks::{Language, Sdks};
+use sdks::{JAVASCRIPT, PYTHON};
 
 const CALLS: usize = 3000;
 const WORKERS: usize = 128;
@@ -30,23 +30,23 @@ enum Client {
     },
     /// Python's SDK, through the proxy.
     Proxied,
-    /// A set-up in `tests/sdk/llm_job.py` or `llm_job.js`.
-    Sdk(Language, &'static str),
+    /// A script of `tests/sdk`, and a set-up in it.
+    Sdk(&'static str, &'static str),
 }
 
 const CLIENTS: [(&str, Client); 12] = [
     ("Rust", Client::Rust { workers: WORKERS }),
     ("Rust, all at once", Client::Rust { workers: CALLS }),
     ("The proxy", Client::Proxied),
-    ("Python", Client::Sdk(Language::Python, "paced")),
-    ("JavaScript", Client::Sdk(Language::JavaScript, "paced")),
-    ("aiolimiter, even", Client::Sdk(Language::Python, "aiolimiter_even")),
-    ("aiolimiter, bucket", Client::Sdk(Language::Python, "aiolimiter_bucket")),
-    ("bottleneck, window", Client::Sdk(Language::JavaScript, "bottleneckWindow")),
-    ("bottleneck, bucket", Client::Sdk(Language::JavaScript, "bottleneckBucket")),
-    ("tenacity", Client::Sdk(Language::Python, "backing_off")),
-    ("Python's SDK alone", Client::Sdk(Language::Python, "alone")),
-    ("JavaScript's SDK alone", Client::Sdk(Language::JavaScript, "alone")),
+    ("Python", Client::Sdk(PYTHON, "paced")),
+    ("JavaScript", Client::Sdk(JAVASCRIPT, "paced")),
+    ("aiolimiter, even", Client::Sdk(PYTHON, "aiolimiter_even")),
+    ("aiolimiter, bucket", Client::Sdk(PYTHON, "aiolimiter_bucket")),
+    ("bottleneck, window", Client::Sdk(JAVASCRIPT, "bottleneckWindow")),
+    ("bottleneck, bucket", Client::Sdk(JAVASCRIPT, "bottleneckBucket")),
+    ("tenacity", Client::Sdk(PYTHON, "backing_off")),
+    ("Python's SDK alone", Client::Sdk(PYTHON, "alone")),
+    ("JavaScript's SDK alone", Client::Sdk(JAVASCRIPT, "alone")),
 ];
 
 fn main() -> ExitCode {
@@ -56,7 +56,7 @@ fn main() -> ExitCode {
         return quotapace_cli::main();
     }
     rlimit::increase_nofile_limit(u64::MAX).unwrap();
-    let sdks = Sdks::install();
+    let packages = Packages::install();
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let worlds = ["bucket", "sliding"].map(|api| [[api, "openai"], [api, "none"]]).concat();
     let runs = CLIENTS.iter().flat_map(|&(name, client)| {
@@ -67,7 +67,7 @@ fn main() -> ExitCode {
     let chosen = runs.filter(|(label, ..)| words.iter().all(|word| label.contains(word)));
     let rows = (0..).zip(chosen).map(async |(place, (label, world, client))| {
         tokio::time::sleep(STAGGER * place).await;
-        println!("{label} {}", row(world, client, &sdks).await);
+        println!("{label} {}", row(world, client, &packages).await);
     });
     let heads = "Ideal, s  Time, s    Over  Throttled  Lost  Kept from a core, s";
     println!("{:23} Counting  Headers {heads}", "Client");
@@ -89,12 +89,12 @@ fn job([counting, headers]: [&str; 2], workers: usize) -> LlmJob {
     LlmJob { calls: CALLS, workers, api: api.map(|(flag, value)| (flag, value.into())).into() }
 }
 
-async fn row(world: [&str; 2], client: Client, sdks: &Sdks) -> String {
+async fn row(world: [&str; 2], client: Client, packages: &Packages) -> String {
     let program = || Command::new(std::env::current_exe().unwrap());
     let job = job(world, if let Client::Rust { workers } = client { workers } else { WORKERS });
     let api = job.start_api(program());
     let tap = Tap::before(&api.url).await;
-    let by_sdk = async |language, set_up, url: &str| {
+    let by_sdk = async |script, set_up, url: &str| {
         let order = json!({
             "url": format!("{url}/v1"),
             "workers": job.workers,
@@ -102,16 +102,19 @@ async fn row(world: [&str; 2], client: Client, sdks: &Sdks) -> String {
             "tokens": TOKENS_PER_MINUTE,
             "chats": job.chats().collect::<Vec<_>>(),
         });
-        let (report, starved) = sdks.run(language, set_up, order).await;
+        let mut client = packages.script(script);
+        client.arg(set_up);
+        let run = tokio::task::spawn_blocking(move || sdks::run(client, &order));
+        let (report, starved) = run.await.unwrap();
         (report, format!("{:20.1}", starved.as_secs_f64()))
     };
     let (report, starved) = match client {
         Client::Rust { .. } => (job.run(&tap.url).await, String::new()),
         Client::Proxied => {
             let proxy = Proxy::start(program(), &tap.url, &[]);
-            by_sdk(Language::Python, "proxied", &proxy.url).await
+            by_sdk(PYTHON, "proxied", &proxy.url).await
         }
-        Client::Sdk(language, set_up) => by_sdk(language, set_up, &tap.url).await,
+        Client::Sdk(script, set_up) => by_sdk(script, set_up, &tap.url).await,
     };
     let (ideal, time) = (job.ideal_time().as_secs_f64(), report.time.as_secs_f64());
     let (over, throttled, lost) = ((time / ideal - 1.0) * 100.0, tap.throttles(), report.lost);

@@ -6,41 +6,12 @@ use std::time::Duration;
 
 use quotapace_tests::llm_job::Report;
 use serde_json::Value;
-use tempfile::TempDir;
 
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+pub const PYTHON: &str = "llm_job.py";
+pub const JAVASCRIPT: &str = "llm_job.js";
 
-#[derive(Clone, Copy)]
-pub enum Language {
-    Python,
-    JavaScript,
-}
-
-pub struct Sdks(TempDir);
-
-impl Sdks {
-    pub fn install() -> Self {
-        let folder = TempDir::new().unwrap();
-        let mut install = Command::new(format!("{ROOT}/tests/sdk/run"));
-        install.args(["install", &format!("{ROOT}/target/packages")]).arg(folder.path());
-        assert!(install.status().unwrap().success(), "run ./dev package first");
-        Self(folder)
-    }
-
-    /// How the job went, and how long the client was ready to run but had no core.
-    pub async fn run(&self, language: Language, set_up: &str, order: Value) -> (Report, Duration) {
-        let (program, script) = match language {
-            Language::Python => (format!("{ROOT}/tests/sdk/.venv/bin/python"), "llm_job.py"),
-            Language::JavaScript => ("node".into(), "llm_job.js"),
-        };
-        let mut command = Command::new(program);
-        command.args([script, set_up]).current_dir(self.0.path().join("project"));
-        command.env("PYTHONPATH", self.0.path().join("site")).env("no_proxy", "127.0.0.1");
-        tokio::task::spawn_blocking(move || run(command, &order)).await.unwrap()
-    }
-}
-
-fn run(mut command: Command, order: &Value) -> (Report, Duration) {
+/// How the job went, and how long the client was ready to run but had no core.
+pub fn run(mut command: Command, order: &Value) -> (Report, Duration) {
     let mut client = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     client.stdin.take().unwrap().write_all(order.to_string().as_bytes()).unwrap();
     let printed = read_to_string(client.stdout.take().unwrap()).unwrap();
