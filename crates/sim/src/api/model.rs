@@ -78,10 +78,12 @@ impl FromStr for ApiLimit {
         });
         let (limit, counting) = named.unwrap_or((text, Counting::Sliding));
         let limit: Limit = limit.parse().map_err(|error: OptionError| error.allowed)?;
+        // nginx's 70 a second with no burst is a bucket of one call in 15 ms.
+        let windows = if counting == Counting::Bucket { 0.0..=MAX_WINDOW } else { WINDOWS };
         match limit.window() {
             None if named.is_some() => Err(format!("{limit}, with no way of counting")),
-            Some(window) if !WINDOWS.contains(&window.as_secs_f64()) => {
-                Err("given windows from 0.1 s to a day".into())
+            Some(window) if !windows.contains(&window.as_secs_f64()) => {
+                Err("given windows from 0.1 s to a day, or shorter for a bucket".into())
             }
             _ => Ok(Self { limit, counting }),
         }

@@ -99,6 +99,7 @@ fn a_scenario_knows_what_its_api_can_take() {
         ("api-limits=20 units/s bucket,2880000 units/day", 20, 1200.0),
         ("api-limits=144000 units/day", 3000, 100.0),
         ("costs=2&latency=10&api-limits=5 in flight", 3000, 60.0),
+        ("api-limits=1 requests/25ms bucket&costs=1", 3000, 2400.0),
         ("latency=0&api-limits=5 in flight", 3000, 3000.0),
     ] {
         let scenario = scenario(parts);
@@ -120,6 +121,7 @@ fn limits_read_back_their_text_and_bad_ones_are_named() {
         ("500", "requests, units or calls in flight"),
         ("5 in flight bucket", "no way of counting"),
         ("10,000 requests/week", "from 0.1 s to a day"),
+        ("1 requests/15ms", "shorter for a bucket"),
         (&"1 requests/s,".repeat(9), "at most 8"),
     ] {
         let error = param.set(&mut scenario, text).unwrap_err().to_string();
