@@ -23,6 +23,8 @@ pub enum Ending<'a> {
     Answered(u16, &'a Feedback),
     /// The connection broke, and the call may have arrived.
     Broken,
+    /// No connection was made, so the call cannot have arrived.
+    Unsent,
 }
 
 /// What to do after an attempt.
@@ -143,6 +145,7 @@ impl Attempts {
         let (status, feedback) = match ending {
             Ending::Answered(status, feedback) => (status, feedback),
             Ending::Broken => return if_idempotent(Setback::Fault),
+            Ending::Unsent => return Some(Setback::Fault),
         };
         match (feedback.outcome, feedback.took_effect) {
             (Outcome::Accepted | Outcome::Exhausted, _) | (_, Some(true)) => None,

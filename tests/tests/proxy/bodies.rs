@@ -1,6 +1,7 @@
 //! Streams, uploads, and the memory for them.
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpListener;
 
 use crate::api::{Api, event, first_streams, reply};
 use crate::user::{User, rest, status};
@@ -8,6 +9,15 @@ use crate::user::{User, rest, status};
 /// The largest whole body is then 128 KiB, and seven of those fit.
 const ONE_MIB: [&str; 2] = ["--body-memory", "1"];
 const LARGEST_WHOLE: usize = 128 << 10;
+const LARGEST_KEPT: usize = 8 << 20;
+
+fn post(headers: &str, body: &str, is_chunked: bool) -> String {
+    let framed = match is_chunked {
+        true => format!("Transfer-Encoding: chunked\n\n{:x}\n{body}\n0\n\n", body.len()),
+        false => format!("Content-Length: {}\n\n{body}", body.len()),
+    };
+    format!("POST / HTTP/1.1\nHost: localhost\nConnection: close\n{headers}{framed}")
+}
 
 fn text(bytes: usize) -> String {
     (0..bytes).map(|index| char::from(b'a' + (index % 23) as u8)).collect()
@@ -39,26 +49,46 @@ async fn a_client_that_leaves_a_stream_ends_it_at_the_api() {
 }
 
 #[tokio::test]
-async fn a_body_up_to_an_eighth_of_the_memory_is_sent_again_and_a_larger_one_once() {
+async fn a_throttled_body_is_sent_again_up_to_eight_times_the_memory_and_a_larger_one_once() {
     for is_chunked in [false, true] {
-        for (bytes, attempts) in
-            [(100, 2), (LARGEST_WHOLE, 2), (LARGEST_WHOLE + 1, 1), (3 << 20, 1)]
-        {
+        let sizes = [100, LARGEST_WHOLE, LARGEST_WHOLE + 1, LARGEST_KEPT, LARGEST_KEPT + 1];
+        for (bytes, attempts) in sizes.into_iter().zip([2, 2, 2, 2, 1]) {
             let answer =
                 |index| async move { reply([429, 200][index], &[("retry-after", "0")], "") };
             let api = Api::start(answer).await;
             let user = User::start(&api.url, &ONE_MIB);
             let body = text(bytes);
-            let framed = match is_chunked {
-                true => format!("Transfer-Encoding: chunked\n\n{bytes:x}\n{body}\n0\n\n"),
-                false => format!("Content-Length: {bytes}\n\n{body}"),
-            };
-            let request = format!("POST / HTTP/1.1\nHost: localhost\nConnection: close\n{framed}");
-            let answer = rest(user.open(&request).await).await;
+            let answer = rest(user.open(&post("", &body, is_chunked)).await).await;
             assert!(answer[9..].starts_with(["429", "200"][attempts - 1]), "{bytes}: {answer}");
             assert!(api.seen().iter().map(|it| *it.body() == body).eq(vec![true; attempts]));
+            assert_eq!(user.log().contains("sent only once"), attempts == 1);
         }
     }
+}
+
+#[tokio::test]
+async fn a_large_body_that_is_refused_while_it_is_being_sent_arrives_whole_at_the_next_attempt() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let user = User::start(&format!("http://{}", listener.local_addr().unwrap()), &ONE_MIB);
+    let (start, end) = (text(1000), text(4 * LARGEST_WHOLE));
+    let head = format!("Host: localhost\nContent-Length: {}", start.len() + end.len());
+    let mut client = user.open(&format!("POST / HTTP/1.1\n{head}\n\n{start}")).await;
+    let next_attempt = async || {
+        let (mut socket, mut seen) = (listener.accept().await.unwrap().0, Vec::new());
+        while !seen.ends_with(start.as_bytes()) {
+            assert!(socket.read_buf(&mut seen).await.unwrap() > 0);
+        }
+        socket
+    };
+    let mut first = next_attempt().await;
+    first
+        .write_all(b"HTTP/1.1 429 No\r\nRetry-After: 0\r\nContent-Length: 0\r\n\r\n")
+        .await
+        .unwrap();
+    let (mut second, mut seen) = (next_attempt().await, vec![0; end.len()]);
+    tokio::try_join!(client.write_all(end.as_bytes()), second.read_exact(&mut seen)).unwrap();
+    assert!(seen == end.as_bytes());
+    assert_eq!(rest(first).await, "");
 }
 
 #[tokio::test]
@@ -91,14 +121,17 @@ async fn bodies_past_the_memory_wait_with_their_clients_and_hold_up_no_small_or_
 }
 
 #[tokio::test]
-async fn interactive_bodies_of_unknown_length_are_in_flight_together() {
-    let api = Api::start(|_| std::future::pending()).await;
-    let user = User::start(&api.url, &[]);
-    let head = "Host: localhost\nQuotapace-Priority: interactive\nTransfer-Encoding: chunked";
-    let body = text(20_000);
-    let request = format!("POST / HTTP/1.1\n{head}\n\n{:x}\n{body}\n0\n\n", body.len());
-    let _clients = [user.open(&request).await, user.open(&request).await];
-    api.has_seen(2).await;
+async fn interactive_bodies_of_unknown_length_are_in_flight_together_whatever_memory_is_free() {
+    for batch in [0, 7] {
+        let api = Api::start(|_| std::future::pending()).await;
+        let user = User::start(&api.url, &ONE_MIB);
+        let mut clients = user.open_many(batch, &post("", &text(LARGEST_WHOLE), false)).await;
+        api.has_seen(batch).await;
+        let (header, body) = ("Quotapace-Priority: interactive\n", text(20_000));
+        clients.extend(user.open_many(5, &post(header, &body, true)).await);
+        api.has_seen(batch + 5).await;
+        assert!(api.seen()[batch..].iter().all(|request| *request.body() == body));
+    }
 }
 
 #[tokio::test]

@@ -1,13 +1,15 @@
 //! TLS, HTTP/2, and an API that is down or slow.
 
+use std::process::Command;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::join_all;
 use http::Version;
-use quotapace_tests::{Certificate, RedisServer};
+use quotapace_tests::Certificate;
 use tempfile::{TempDir, tempdir};
-use tokio::io::AsyncReadExt;
-use tokio::net::TcpListener;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::Semaphore;
 
 use crate::api::{Api, MOST_STREAMS, acceptor, event, first_streams, reply};
@@ -20,10 +22,14 @@ fn certificate(host: &str) -> (TempDir, Certificate) {
     (folder, certificate)
 }
 
-fn trusting(certificate: &Certificate, api: &str) -> User {
+fn program_trusting(certificate: &Certificate) -> Command {
     let mut program = quotapace();
     program.env("SSL_CERT_FILE", &certificate.public).env_remove("SSL_CERT_DIR");
-    User::start_as(program, api, &[])
+    program
+}
+
+fn trusting(certificate: &Certificate, api: &str) -> User {
+    User::start_as(program_trusting(certificate), api, &[])
 }
 
 #[tokio::test]
@@ -48,6 +54,38 @@ async fn https_is_reached_over_http_1_and_2() {
         assert_eq!(hosts, [api.url.trim_start_matches("https://")]);
         assert_eq!((api.targets(), api.connections()), (vec!["/v1/a".into(), "/v1/b".into()], 1));
     }
+}
+
+#[tokio::test]
+async fn https_goes_through_the_tunnel_that_the_environment_names() {
+    let (_folder, certificate) = certificate("api.invalid");
+    let api = Api::over_tls(&certificate, "h2", |_| async { reply(200, &[], "") }).await;
+    let gateway = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let mut program = program_trusting(&certificate);
+    program.env("HTTPS_PROXY", format!("http://me:secret@{}", gateway.local_addr().unwrap()));
+    program.env_remove("NO_PROXY").env_remove("no_proxy");
+    let user = User::start_as(program, "https://api.invalid", &[]);
+    let call = status(user.get("/"));
+
+    let (mut socket, mut head) = (gateway.accept().await.unwrap().0, Vec::new());
+    while !head.ends_with(b"\r\n\r\n") {
+        head.push(socket.read_u8().await.unwrap());
+    }
+    let head = String::from_utf8(head).unwrap();
+    assert!(head.starts_with("CONNECT api.invalid:443 ") && head.contains("Basic bWU6c2VjcmV0"));
+    socket.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await.unwrap();
+    let mut onward = TcpStream::connect(api.url.trim_start_matches("https://")).await.unwrap();
+    tokio::spawn(async move { tokio::io::copy_bidirectional(&mut socket, &mut onward).await });
+    assert_eq!(call.await, 200);
+}
+
+#[tokio::test]
+async fn a_connection_that_many_servers_would_be_about_to_close_is_not_used_again() {
+    let api = Api::willing().await;
+    let user = User::start(&api.url, &[]);
+    assert_eq!(status(user.post("/")).await, 200);
+    tokio::time::sleep(Duration::from_millis(4500)).await;
+    assert_eq!((status(user.post("/")).await, api.connections()), (200, 2));
 }
 
 #[tokio::test]
@@ -106,15 +144,20 @@ async fn a_certificate_that_is_unknown_or_for_another_host_is_a_502_and_gets_no_
 }
 
 #[tokio::test]
-async fn an_api_that_is_down_or_hangs_up_is_a_502() {
-    let address = format!("127.0.0.1:{}", RedisServer::free_port());
+async fn an_api_that_is_down_or_hangs_up_is_a_502_and_only_a_post_that_it_never_saw_is_retried() {
+    // Bound, so that no other test takes the port, but not yet listening.
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let address = socket.local_addr().unwrap().to_string();
     let user = User::start(&format!("http://{address}"), &[]);
     assert_failure(user.post("/").send().await.unwrap(), 502, "unreachable", &address).await;
+    assert_eq!(user.metric("ratelimit_adaptive_units").await, 3.0);
 
-    let listener = TcpListener::bind(&address).await.unwrap();
+    let listener = socket.listen(1).unwrap();
     let hang_up = async { listener.accept().await.unwrap().0.read(&mut [0; 999]).await.unwrap() };
     let (response, _) = tokio::join!(user.post("/").send(), hang_up);
     assert_failure(response.unwrap(), 502, "broken", "gave no answer").await;
+    assert_eq!(user.metric("ratelimit_adaptive_units").await, 4.0);
     assert_eq!(user.log().lines().count(), 1, "one warning stands for a minute of failures");
 }
 
@@ -130,11 +173,11 @@ async fn an_api_that_is_slow_is_a_504_and_is_not_asked_again() {
 #[tokio::test]
 async fn more_clients_than_open_files_are_all_served() {
     let api = Api::start(|_| async {
-        tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+        tokio::time::sleep(Duration::from_millis(20)).await;
         reply(200, &[], "")
     })
     .await;
-    let mut limited = std::process::Command::new("sh");
+    let mut limited = Command::new("sh");
     limited.args(["-c", r#"ulimit -n 128 && exec "$0" "$@""#]).arg(quotapace().get_program());
     let user = User::start_as(limited, &api.url, &[]);
     assert_eq!(join_all((0..200).map(|_| status(user.post("/")))).await, [200; 200]);

@@ -46,6 +46,10 @@ impl User {
         socket
     }
 
+    pub async fn open_many(&self, count: usize, request: &str) -> Vec<TcpStream> {
+        futures_util::future::join_all((0..count).map(|_| self.open(request))).await
+    }
+
     /// The whole answer to a request line and headers that are sent as they are.
     pub async fn raw(&self, head: &str) -> String {
         rest(self.open(&format!("{head}\nConnection: close\n\n")).await).await

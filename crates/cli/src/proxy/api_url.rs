@@ -45,10 +45,6 @@ impl ApiUrl {
         self.authority.as_str()
     }
 
-    pub fn is_https(&self) -> bool {
-        self.scheme == Scheme::HTTPS
-    }
-
     pub fn is_at(&self, address: SocketAddr) -> bool {
         guard::names(&self.authority, address)
     }

@@ -34,6 +34,11 @@ impl Failure {
         Self::bad_request("the body broke off")
     }
 
+    /// The API has seen nothing of the attempt.
+    pub fn is_unsent(&self) -> bool {
+        self.kind == "unreachable"
+    }
+
     pub fn stopping() -> Self {
         let message = "it is stopping, and the API has not served this call";
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "stopping", message)

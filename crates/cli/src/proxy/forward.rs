@@ -24,8 +24,8 @@ use super::limiters::Limiters;
 use super::record::{Record, Row};
 use super::stop::Stop;
 use super::tally::{Progress, Tally};
-use super::upload::{BodyMemory, Stream};
-use super::upstream::{Download, IntoUpload, Sender, Upstream};
+use super::upload::{BodyMemory, IntoUpload};
+use super::upstream::{Download, Sender, Upstream};
 use super::{guard, headers};
 
 type Answer = Response<Replay<Download>>;
@@ -130,7 +130,7 @@ impl Proxy {
         let upload = if body.is_end_stream() {
             Either::Left(Full::default())
         } else if head.headers.contains_key(TRAILER) {
-            Stream::after(Bytes::new(), body, progress)
+            self.memory.stream(Bytes::new(), body, progress)
         } else {
             let priority = head.extensions.get().copied().unwrap_or_default();
             // Boxed, so that the future of a call with no body stays small.
@@ -166,6 +166,8 @@ fn pace<B: IntoUpload + Send + 'static>(
     head: Parts,
     body: B,
 ) -> BoxFuture<'static, Result<Answer, BoxError>> {
+    let is_unsent = |error: &BoxError| error.downcast_ref().is_some_and(Failure::is_unsent);
+    let layer = LimiterLayer::new(limiter).copy_body(B::copy).unsent_if(is_unsent);
     // A new sender is ready.
-    LimiterLayer::new(limiter).layer(sender).call(Request::from_parts(head, body))
+    layer.layer(sender).call(Request::from_parts(head, body))
 }

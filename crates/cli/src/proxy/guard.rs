@@ -47,6 +47,6 @@ pub fn names(authority: &Authority, own: SocketAddr) -> bool {
     is_loopback(authority.host()) && authority.port_u16() == Some(own.port())
 }
 
-fn is_loopback(host: &str) -> bool {
+pub fn is_loopback(host: &str) -> bool {
     ["127.0.0.1", "localhost", "[::1]"].iter().any(|known| host.eq_ignore_ascii_case(known))
 }

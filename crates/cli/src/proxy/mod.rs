@@ -3,6 +3,7 @@
 //! The rules are the tower layer's. This only carries requests to it, and answers back.
 
 mod api_url;
+mod connector;
 mod credential;
 mod failure;
 mod fleets;
@@ -15,6 +16,7 @@ mod pool;
 mod record;
 mod server;
 mod stop;
+mod stream;
 mod tally;
 mod terminal;
 mod upload;
@@ -30,6 +32,7 @@ use quotapace_sim::typed;
 use self::metrics::Metrics;
 use crate::{out_file, output};
 use api_url::ApiUrl;
+use connector::Connector;
 use forward::Proxy;
 use limiters::{LimiterArgs, Limiters};
 use pool::Pool;
@@ -66,7 +69,7 @@ pub struct Args {
     /// How long the API may take to begin an answer. Waiting for a turn does not count
     #[arg(long, value_name = "TIME", default_value = "10 min", value_parser = timeout)]
     timeout: Duration,
-    /// The memory for the bodies of requests. One above an eighth of it is sent only once
+    /// The memory for the bodies of requests. One above an eighth of it is streamed, and kept on disk
     #[arg(long, value_name = "MIB", default_value_t = 256, value_parser = mebibytes)]
     body_memory: u32,
 }
@@ -99,7 +102,7 @@ pub async fn run(args: &Args) -> anyhow::Result<()> {
     let bind_metrics = |port| Server::bind(port, "--metrics-port", OpenFiles::FOR_METRICS);
     let metrics_server = args.metrics_port.map(bind_metrics).transpose()?;
     ensure!(!api.is_at(server.address()), "the URL is the proxy's own; choose another --port");
-    let pool = forever(Pool::new(&api, files.for_api)?);
+    let pool = forever(Pool::new(Connector::new(&api)?, files.for_api));
     tokio::spawn(pool.close_idle());
     let proxy = forever(Proxy {
         upstream: Upstream::new(pool, &api, args.timeout),

@@ -10,24 +10,21 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use anyhow::Context;
-use http::Uri;
 use hyper::client::conn::{http1, http2};
-use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
-use hyper_util::client::legacy::connect::{Connection, HttpConnector};
+use hyper_util::client::legacy::connect::Connection;
 use hyper_util::rt::TokioExecutor;
-use rustls::crypto::aws_lc_rs;
-use rustls::{ClientConfig, RootCertStore};
 use tokio::sync::{Semaphore, SemaphorePermit};
-use tower::{BoxError, ServiceExt};
+use tokio::time::Instant;
+use tower::BoxError;
 
-use super::api_url::ApiUrl;
+use super::connector::Connector;
 use super::upload::Upload;
 
-/// A connection that nobody has used for one or two of these is closed, before most servers would.
+/// A connection that nobody has used for two of these is closed, before most servers would.
 const IDLE_ROUND: Duration = Duration::from_secs(15);
-/// A model may think for minutes, and routers forget a silent connection.
-const TCP_KEEPALIVE: Duration = Duration::from_secs(30);
+/// Node, Apache and uvicorn close an idle HTTP/1 connection after 5 s. A POST that crossed with
+/// that would be lost, since nothing tells whether it was served.
+const LONGEST_HTTP1_REST: Duration = Duration::from_secs(4);
 /// The most that an HTTP/1 connection buffers each way, and so the longest head of an answer.
 const BUFFER: usize = 128 << 10;
 /// How far an HTTP/2 stream may run ahead of a slow client.
@@ -35,8 +32,7 @@ const READ_AHEAD: u32 = 1 << 20;
 const MOST_STREAMS: usize = 100;
 
 pub struct Pool {
-    connector: HttpsConnector<HttpConnector>,
-    origin: Uri,
+    connector: Connector,
     /// One for each HTTP/1 connection in use, so that open files never run out.
     places: Semaphore,
     kept: Mutex<Kept>,
@@ -44,10 +40,8 @@ pub struct Pool {
 
 #[derive(Default)]
 struct Kept {
-    /// The last to be used is on top.
-    idle: Vec<http1::SendRequest<Upload>>,
-    /// How many at the bottom have lain there since the round began.
-    untouched: usize,
+    /// Each with the time of its last use. The latest is on top.
+    idle: Vec<(http1::SendRequest<Upload>, Instant)>,
     shared: Vec<Shared>,
 }
 
@@ -75,37 +69,16 @@ pub struct Exclusive {
 pub struct Place(SemaphorePermit<'static>);
 
 impl Pool {
-    pub fn new(api: &ApiUrl, most_connections: usize) -> anyhow::Result<Self> {
-        let mut tcp = HttpConnector::new();
-        tcp.enforce_http(false);
-        tcp.set_nodelay(true);
-        tcp.set_keepalive(Some(TCP_KEEPALIVE));
-        let (tls, crypto) = (HttpsConnectorBuilder::new(), aws_lc_rs::default_provider());
-        let tls = if api.is_https() {
-            let roots = tls.with_provider_and_native_roots(crypto);
-            roots.context("no certificates to trust; SSL_CERT_FILE can name a file of them")?
-        } else {
-            let unused = ClientConfig::builder_with_provider(crypto.into());
-            let unused = unused.with_safe_default_protocol_versions()?;
-            tls.with_tls_config(
-                unused.with_root_certificates(RootCertStore::empty()).with_no_client_auth(),
-            )
-        };
-        Ok(Self {
-            connector: tls.https_or_http().enable_all_versions().wrap_connector(tcp),
-            origin: api.origin(),
-            places: Semaphore::new(most_connections),
-            kept: Mutex::default(),
-        })
+    pub fn new(connector: Connector, most_connections: usize) -> Self {
+        Self { connector, places: Semaphore::new(most_connections), kept: Mutex::default() }
     }
 
     /// A connection that is open, or else a place for a new one.
     pub async fn lease(&'static self) -> Result<Lease, Place> {
         let place = self.places.acquire().await.expect("it is never closed");
         let mut kept = self.kept();
-        while let Some(sender) = kept.idle.pop() {
-            kept.untouched = kept.untouched.min(kept.idle.len());
-            if sender.is_ready() {
+        while let Some((sender, used)) = kept.idle.pop() {
+            if sender.is_ready() && used.elapsed() < LONGEST_HTTP1_REST {
                 return Ok(Lease::Http1(Exclusive {
                     pool: self,
                     sender: Some(sender),
@@ -117,7 +90,7 @@ impl Pool {
     }
 
     pub async fn connect(&'static self, Place(place): Place) -> Result<Lease, BoxError> {
-        let socket = self.connector.clone().oneshot(self.origin.clone()).await?;
+        let socket = self.connector.connect().await?;
         if !socket.connected().is_negotiated_h2() {
             let (sender, connection) =
                 http1::Builder::new().max_buf_size(BUFFER).handshake(socket).await?;
@@ -154,9 +127,8 @@ impl Pool {
     pub async fn close_idle(&self) {
         loop {
             tokio::time::sleep(IDLE_ROUND).await;
-            let Kept { idle, untouched, shared } = &mut *self.kept();
-            idle.drain(..*untouched);
-            *untouched = idle.len();
+            let Kept { idle, shared } = &mut *self.kept();
+            idle.retain(|(_, used)| used.elapsed() < LONGEST_HTTP1_REST);
             shared.retain_mut(|it| std::mem::take(&mut it.was_used) || it.streams() > 0);
         }
     }
@@ -191,12 +163,12 @@ impl Drop for Exclusive {
     fn drop(&mut self) {
         let (pool, Some(mut sender)) = (self.pool, self.sender.take()) else { return };
         if sender.is_ready() {
-            pool.kept().idle.push(sender);
+            pool.kept().idle.push((sender, Instant::now()));
         } else if !sender.is_closed() {
             // It has yet to find out whether its answer has ended or was abandoned.
             tokio::spawn(async move {
                 if let Ok(Ok(())) = tokio::time::timeout(IDLE_ROUND, sender.ready()).await {
-                    pool.kept().idle.push(sender);
+                    pool.kept().idle.push((sender, Instant::now()));
                 }
             });
         }

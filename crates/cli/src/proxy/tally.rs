@@ -35,7 +35,7 @@ pub struct Progress {
     has_uploaded: AtomicBool,
     /// Whether its client left in the middle of a streamed body, which is no fault of the API.
     has_broken_off: AtomicBool,
-    has_timed_out: AtomicBool,
+    has_had_last_attempt: AtomicBool,
 }
 
 /// An attempt that the API is working on.
@@ -50,7 +50,7 @@ impl Tally {
             is_in_flight: false.into(),
             has_uploaded: false.into(),
             has_broken_off: false.into(),
-            has_timed_out: false.into(),
+            has_had_last_attempt: false.into(),
         })
     }
 
@@ -100,18 +100,19 @@ impl Progress {
 
     pub fn note_breaking_off(&self) {
         self.has_broken_off.store(true, Relaxed);
+        self.note_last_attempt();
     }
 
     pub fn has_broken_off(&self) -> bool {
         self.has_broken_off.load(Relaxed)
     }
 
-    pub fn note_timeout(&self) {
-        self.has_timed_out.store(true, Relaxed);
+    pub fn note_last_attempt(&self) {
+        self.has_had_last_attempt.store(true, Relaxed);
     }
 
-    pub fn has_timed_out(&self) -> bool {
-        self.has_timed_out.load(Relaxed)
+    pub fn has_had_last_attempt(&self) -> bool {
+        self.has_had_last_attempt.load(Relaxed)
     }
 }
 

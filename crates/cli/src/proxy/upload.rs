@@ -1,18 +1,17 @@
-//! A request's body: whole, so that it can be priced and sent again, or else a stream.
+//! A request's body: whole, so that it can be priced, or else a stream.
 
-use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use bytes::Bytes;
 use http::StatusCode;
 use http_body_util::{BodyExt, Either, Full};
-use hyper::body::{Body, Frame, Incoming, SizeHint};
+use hyper::body::{Body, Incoming};
 use quotapace::Priority;
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::{Mutex, MutexGuard, Semaphore, SemaphorePermit};
 
 use super::failure::Failure;
+use super::stream::{Disk, Stream};
 use super::tally::Progress;
 
 /// A body up to this size counts among its connection's buffers, and never waits for memory.
@@ -28,14 +27,11 @@ pub struct BodyMemory {
     normal: Semaphore,
     /// For interactive calls, which would otherwise wait behind the bodies of a batch.
     reserve: Semaphore,
+    /// Only one body at a time has a part of its memory from the reserve, or two could wait for
+    /// each other for ever.
+    turn_at_reserve: Mutex<()>,
     largest_whole: usize,
-}
-
-/// A body that is sent once, as it comes.
-pub struct Stream {
-    start: Bytes,
-    rest: Incoming,
-    progress: Arc<Progress>,
+    disk: Disk,
 }
 
 /// Gives its memory back when the last copy of the body has gone.
@@ -50,7 +46,8 @@ impl BodyMemory {
     pub fn new(mib: u32) -> Self {
         let eighth = mib as usize * KIB / 8;
         let (normal, reserve) = (Semaphore::new(7 * eighth), Semaphore::new(eighth));
-        Self { normal, reserve, largest_whole: eighth * KIB }
+        let (largest_whole, turn_at_reserve) = (eighth * KIB, Mutex::default());
+        Self { normal, reserve, turn_at_reserve, largest_whole, disk: Disk::new(largest_whole) }
     }
 
     /// Until there is memory for it, the body stays with the client.
@@ -62,7 +59,7 @@ impl BodyMemory {
     ) -> Result<Upload, Failure> {
         let length = body.size_hint().exact().map(|length| length.try_into().unwrap_or(usize::MAX));
         if length.is_some_and(|length| length > self.largest_whole) {
-            return Ok(Stream::after(Bytes::new(), body, progress));
+            return Ok(self.stream(Bytes::new(), body, progress));
         }
         let mut bytes = Vec::new();
         let mut memory = None;
@@ -71,33 +68,49 @@ impl BodyMemory {
             read_past(SMALL, &mut body, &mut bytes).await?
         };
         if !has_ended {
-            // All at once, since bodies that each held a part could wait for each other for ever.
             let most = length.unwrap_or(self.largest_whole);
-            let mut taken = self.take(most, priority).await;
+            let (mut taken, _turn) = self.take_first(length, priority).await;
             bytes.reserve_exact(length.unwrap_or(0));
-            has_ended = read_past(most, &mut body, &mut bytes).await?;
+            loop {
+                let room = most.min(taken.num_permits() * KIB);
+                has_ended = read_past(room, &mut body, &mut bytes).await?;
+                if has_ended || room == most {
+                    break;
+                }
+                taken.merge(take(&self.reserve, room.min(most - room)).await);
+            }
             bytes.shrink_to_fit();
             memory = taken.split(bytes.len().min(most).div_ceil(KIB));
         }
         let bytes = Bytes::from_owner(Held { bytes, _memory: memory });
-        Ok(if has_ended {
-            Either::Left(bytes.into())
-        } else {
-            Stream::after(bytes, body, progress)
-        })
+        Ok(if has_ended { Either::Left(bytes.into()) } else { self.stream(bytes, body, progress) })
     }
 
-    async fn take(&self, bytes: usize, priority: Priority) -> SemaphorePermit<'_> {
-        let kib = bytes.div_ceil(KIB) as u32;
-        // The reserve comes last. A body of unknown length needs all of it, and so would wait for
-        // the answer to every other interactive call.
-        let taken = tokio::select! {
-            biased;
-            taken = self.normal.acquire_many(kib) => taken,
-            taken = self.reserve.acquire_many(kib), if priority == Priority::Interactive => taken,
+    /// All that a body could need. With the reserve's turn it is only a start, since there a body
+    /// of unknown length would wait for the answer to every other interactive call.
+    async fn take_first(
+        &self,
+        length: Option<usize>,
+        priority: Priority,
+    ) -> (SemaphorePermit<'_>, Option<MutexGuard<'_, ()>>) {
+        let from_reserve = async {
+            let turn = self.turn_at_reserve.lock().await;
+            (take(&self.reserve, length.unwrap_or(SMALL)).await, length.is_none().then_some(turn))
         };
-        taken.expect("neither is ever closed")
+        tokio::select! {
+            biased;
+            all = take(&self.normal, length.unwrap_or(self.largest_whole)) => (all, None),
+            first = from_reserve, if priority == Priority::Interactive => first,
+        }
     }
+
+    pub fn stream(&'static self, start: Bytes, rest: Incoming, progress: &Arc<Progress>) -> Upload {
+        Either::Right(Stream::new(start, rest, &self.disk, Arc::clone(progress)))
+    }
+}
+
+async fn take(memory: &Semaphore, bytes: usize) -> SemaphorePermit<'_> {
+    memory.acquire_many(bytes.div_ceil(KIB) as u32).await.expect("it is never closed")
 }
 
 /// Reads until `bytes` holds more than `most`, and says whether the body ended first.
@@ -123,37 +136,30 @@ impl AsRef<[u8]> for Held {
     }
 }
 
-impl Stream {
-    pub fn after(start: Bytes, rest: Incoming, progress: &Arc<Progress>) -> Upload {
-        Either::Right(Self { start, rest, progress: Arc::clone(progress) })
+/// A body in either of the forms that the limiter tells apart.
+pub trait IntoUpload: Sized {
+    fn into_upload(self) -> Upload;
+
+    /// For another attempt.
+    fn copy(&self) -> Option<Self>;
+}
+
+impl IntoUpload for Full<Bytes> {
+    fn into_upload(self) -> Upload {
+        Either::Left(self)
+    }
+
+    fn copy(&self) -> Option<Self> {
+        Some(self.clone())
     }
 }
 
-impl Body for Stream {
-    type Data = Bytes;
-    type Error = hyper::Error;
-
-    fn poll_frame(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-    ) -> Poll<Option<hyper::Result<Frame<Bytes>>>> {
-        if !self.start.is_empty() {
-            return Poll::Ready(Some(Ok(Frame::data(std::mem::take(&mut self.start)))));
-        }
-        let frame = ready!(Pin::new(&mut self.rest).poll_frame(context));
-        match frame {
-            Some(Err(_)) => self.progress.note_breaking_off(),
-            _ => self.progress.note_upload(),
-        }
-        Poll::Ready(frame)
+impl IntoUpload for Stream {
+    fn into_upload(self) -> Upload {
+        Either::Right(self)
     }
 
-    fn is_end_stream(&self) -> bool {
-        self.start.is_empty() && self.rest.is_end_stream()
-    }
-
-    /// Only a body of unknown length has a start.
-    fn size_hint(&self) -> SizeHint {
-        self.rest.size_hint()
+    fn copy(&self) -> Option<Self> {
+        Some(self.for_next_attempt())
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::header::HOST;
 use http::{HeaderValue, Request, Response, StatusCode};
-use http_body_util::{Either, Full};
+use http_body_util::Either;
 use hyper::body::{Body, Frame, Incoming, SizeHint};
 use tokio::time::{Instant, timeout};
 use tower::Service;
@@ -18,7 +18,7 @@ use super::api_url::ApiUrl;
 use super::failure::Failure;
 use super::pool::{Lease, Place, Pool};
 use super::tally::{Flight, Progress};
-use super::upload::{Stream, Upload};
+use super::upload::{IntoUpload, Upload};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// How many connections may hand one attempt back unsent.
@@ -69,7 +69,7 @@ impl Upstream {
             let mut lease = match self.pool.lease().await {
                 Ok(lease) => lease,
                 // Boxed, since TLS would make every call's future large.
-                Err(place) => Box::pin(self.connect(place, &progress)).await?,
+                Err(place) => Box::pin(self.connect(place)).await?,
             };
             let this_flight = flight.take().unwrap_or_else(|| Arc::clone(&progress).take_off());
             let answer = self.in_time(pin!(self.send(&mut lease, request)), &progress).await?;
@@ -95,15 +95,14 @@ impl Upstream {
         }
     }
 
-    async fn connect(&self, place: Place, progress: &Progress) -> Result<Lease, Failure> {
+    async fn connect(&self, place: Place) -> Result<Lease, Failure> {
         let limit = CONNECT_TIMEOUT.min(self.timeout);
-        let Ok(connected) = timeout(limit, self.pool.connect(place)).await else {
-            return Err(self.timed_out(&format!("could not be reached within {limit:?}"), progress));
+        let (status, what) = match timeout(limit, self.pool.connect(place)).await {
+            Ok(Ok(lease)) => return Ok(lease),
+            Ok(Err(error)) => (StatusCode::BAD_GATEWAY, format!(": {}", causes(&*error))),
+            Err(_) => (StatusCode::GATEWAY_TIMEOUT, format!(" within {limit:?}")),
         };
-        connected.map_err(|error| {
-            let what = format!("cannot be reached: {}", causes(&*error));
-            self.failure(StatusCode::BAD_GATEWAY, "unreachable", &what)
-        })
+        Err(self.failure(status, "unreachable", &format!("cannot be reached{what}")))
     }
 
     async fn send(
@@ -136,16 +135,13 @@ impl Upstream {
                 Ok(answer) => return Ok(answer),
                 Err(_) if progress.take_upload() => {}
                 Err(_) => {
+                    // As under reqwest, where a timeout is the caller's own bound on the call.
+                    progress.note_last_attempt();
                     let what = format!("did not answer within the --timeout of {:?}", self.timeout);
-                    return Err(self.timed_out(&what, progress));
+                    return Err(self.failure(StatusCode::GATEWAY_TIMEOUT, "timeout", &what));
                 }
             }
         }
-    }
-
-    fn timed_out(&self, what: &str, progress: &Progress) -> Failure {
-        progress.note_timeout();
-        self.failure(StatusCode::GATEWAY_TIMEOUT, "timeout", what)
     }
 
     fn failure(&self, status: StatusCode, kind: &'static str, what: &str) -> Failure {
@@ -188,32 +184,15 @@ fn causes(error: &(dyn Error + 'static)) -> String {
     chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
-/// A body in either of the forms that the limiter tells apart.
-pub trait IntoUpload {
-    fn into_upload(self) -> Upload;
-}
-
-impl IntoUpload for Full<Bytes> {
-    fn into_upload(self) -> Upload {
-        Either::Left(self)
-    }
-}
-
-impl IntoUpload for Stream {
-    fn into_upload(self) -> Upload {
-        Either::Right(self)
-    }
-}
-
 impl<B: IntoUpload> Service<Request<B>> for Sender {
     type Response = Response<Download>;
     type Error = Failure;
     type Future = Pin<Box<dyn Future<Output = Result<Self::Response, Failure>> + Send>>;
 
-    /// As under reqwest, a call that has timed out is not sent again.
+    /// The client gets the last attempt's answer or failure, and never this one.
     fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Failure>> {
-        let spent = || Failure::new(StatusCode::GATEWAY_TIMEOUT, "timeout", "it has timed out");
-        Poll::Ready(if self.progress.has_timed_out() { Err(spent()) } else { Ok(()) })
+        let spent = || Failure::new(StatusCode::BAD_GATEWAY, "broken", "it cannot be sent again");
+        Poll::Ready(if self.progress.has_had_last_attempt() { Err(spent()) } else { Ok(()) })
     }
 
     fn call(&mut self, request: Request<B>) -> Self::Future {

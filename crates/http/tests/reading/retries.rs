@@ -49,6 +49,7 @@ fn only_what_can_pass_and_cannot_have_taken_effect_is_sent_again() {
         assert_eq!(attempts(Ending::Answered(status, &feedback)), expected, "{status} {headers} {body}");
     }
     assert_eq!(attempts(Ending::Broken), [3, 1]);
+    assert_eq!(attempts(Ending::Unsent), [3, 3]);
 }
 
 #[test]

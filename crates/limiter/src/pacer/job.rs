@@ -34,6 +34,11 @@ pub(super) trait Client: Send {
 
     fn is_broken_connection(error: &Self::Error) -> bool;
 
+    /// Whether the server has surely seen nothing of the attempt.
+    fn is_unsent(&self, _: &Self::Error) -> bool {
+        false
+    }
+
     fn rejection(rejected: Rejected) -> Self::Error;
 }
 
@@ -61,7 +66,7 @@ impl Job<'_> {
                 Ok(response) => Ok(self.report(&mut permit, response).await),
                 Err(error) => Err(error),
             };
-            let next = self.decide::<C>(&mut attempts, &result);
+            let next = self.decide(client, &mut attempts, &result);
             let (Next::Resend(wait), Some(spare)) = (next, spare) else {
                 if let Ok(response) = &mut result {
                     self.hand_over(response, permit, next);
@@ -104,12 +109,13 @@ impl Job<'_> {
         Response::from_parts(head, body)
     }
 
-    fn decide<C: Client>(&self, attempts: &mut Attempts, result: &Sent<C>) -> Next {
+    fn decide<C: Client>(&self, client: &C, attempts: &mut Attempts, result: &Sent<C>) -> Next {
         let ending = match result {
             Ok(response) => {
                 let feedback = response.extensions().get().expect("it has been reported");
                 Ending::Answered(response.status().as_u16(), feedback)
             }
+            Err(error) if client.is_unsent(error) => Ending::Unsent,
             Err(error) if C::is_broken_connection(error) => Ending::Broken,
             Err(_) => return Next::Finish,
         };

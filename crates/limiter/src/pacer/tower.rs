@@ -43,18 +43,19 @@ type BoxError = Box<dyn Error + Send + Sync>;
 pub struct LimiterLayer<B> {
     pacer: Pacer<Request<B>>,
     copy_body: Option<fn(&B) -> Option<B>>,
+    is_unsent: fn(&BoxError) -> bool,
 }
 
 impl<B> Clone for LimiterLayer<B> {
     fn clone(&self) -> Self {
-        Self { pacer: self.pacer.clone(), copy_body: self.copy_body }
+        Self { pacer: self.pacer.clone(), ..*self }
     }
 }
 
 impl<B> LimiterLayer<B> {
     /// Paces every request with `limiter`.
     pub fn new(limiter: Limiter) -> Self {
-        Self { pacer: Pacer::new(limiter), copy_body: None }
+        Self { pacer: Pacer::new(limiter), copy_body: None, is_unsent: |_| false }
     }
 
     /// Paces each request with the limiter of its `key`, such as its tenant.
@@ -62,7 +63,7 @@ impl<B> LimiterLayer<B> {
         limiters: Keyed,
         key: impl Fn(&Request<B>) -> String + Send + Sync + 'static,
     ) -> Self {
-        Self { pacer: Pacer::keyed(limiters, key), copy_body: None }
+        Self { pacer: Pacer::keyed(limiters, key), copy_body: None, is_unsent: |_| false }
     }
 
     /// Reads responses as a [`Provider`](crate::Provider) sends them whatever the host, or with
@@ -88,6 +89,13 @@ impl<B> LimiterLayer<B> {
     #[must_use]
     pub fn copy_body(self, copy: fn(&B) -> Option<B>) -> Self {
         Self { copy_body: Some(copy), ..self }
+    }
+
+    /// Says which errors mean that the server has seen nothing of a call, as when no connection
+    /// was made. After those, a call that is not idempotent is tried again too.
+    #[must_use]
+    pub fn unsent_if(self, is_unsent: fn(&BoxError) -> bool) -> Self {
+        Self { is_unsent, ..self }
     }
 
     /// Sends one call at most this many times; 24 by default. With 1 it never sends a call again.
@@ -157,7 +165,7 @@ where
                 layer.pacer.job(&request, &outgoing, request.extensions())
             });
             let copy_body = layer.copy_body.unwrap_or(whole_body::copy);
-            job.run(&mut Below { inner, copy_body }, request).await
+            job.run(&mut Below { inner, copy_body, is_unsent: layer.is_unsent }, request).await
         })
     }
 }
@@ -166,6 +174,7 @@ struct Below<S, B> {
     /// Ready for the first attempt.
     inner: S,
     copy_body: fn(&B) -> Option<B>,
+    is_unsent: fn(&BoxError) -> bool,
 }
 
 impl<S, B, ResponseBody> Client for Below<S, B>
@@ -201,6 +210,10 @@ where
     /// A service's errors are of any type, so only a limiter's below can be told apart.
     fn is_broken_connection(error: &BoxError) -> bool {
         !error.is::<Rejected>()
+    }
+
+    fn is_unsent(&self, error: &BoxError) -> bool {
+        (self.is_unsent)(error)
     }
 
     fn rejection(rejected: Rejected) -> BoxError {
