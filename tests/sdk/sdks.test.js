@@ -43,19 +43,14 @@ describe("the SDKs", { concurrency: true }, () => {
     assert.equal(seen.length, 2);
   });
 
-  test("a call whose turn comes just before the SDK's timeout is sent only once", async (t) => {
-    const { url, seen } = await scripted(t, (response) => setTimeout(() => response.end(), 500));
-    const limiter = new Limiter("api", { limits: "1 in flight" });
-    const permit = await limiter.acquire();
-    const fetch = (...request) => (
-      setTimeout(() => permit.release(), 2850),
-      limiter.fetch(...request)
-    );
-    await chatsAt(url, { fetch }).create(CHAT, { timeout: 3000 }).asResponse();
-    assert.deepEqual(
-      seen.map(({ headers }) => headers["x-stainless-retry-count"]),
-      ["1"],
-    );
+  test("through the proxy, a call whose turn comes late is sent once, by the SDK's retry", async (t) => {
+    // The second turn comes at 3 s, and an answer then would take until after the timeout.
+    const slow = (response) => setTimeout(() => response.end(), 1500);
+    const { url, seen } = await scripted(t, undefined, slow);
+    const chats = chatsAt(await program(t, "proxy", url, "--limit=1 requests/3s"));
+    await chats.create(CHAT).asResponse();
+    await chats.create(CHAT, { timeout: 4000 }).asResponse();
+    assert.equal(seen.length, 2);
   });
 
   for (const through of ["package", "proxy"]) {

@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import signal
+import threading
 import unittest
 import warnings
 from unittest import mock
@@ -106,6 +107,14 @@ class Clients(unittest.TestCase):
         self.assertRaises(httpx2.ReadTimeout, self.client().get, url, timeout=0.1)
         self.assertRaises(requests.ReadTimeout, self.session().get, url, timeout=0.1)
         self.assert_in_flight(0)
+
+    def test_a_call_waits_for_a_connection_for_longer_than_the_pools_timeout(self):
+        self.limiter, url = quotapace.Limiter("api"), self.serve(STALLED)
+        self.enterContext(mock.patch.dict("quotapace._httpx_library._POOL", max_connections=1))
+        client = self.client()
+        with client.stream("GET", url) as first:
+            threading.Timer(2, first.close).start()
+            self.assertEqual(client.post(url, timeout=httpx2.Timeout(30, pool=0.01)).text, "fine")
 
     def test_the_choices_name_a_provider_a_cost_and_the_attempts(self):
         for make in self.client, self.session:

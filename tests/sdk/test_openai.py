@@ -42,6 +42,14 @@ class OpenAi(unittest.TestCase):
         url = self.enterContext(program("proxy", self.enterContext(model_api(*TIGHT))))
         self.run_in_threads(openai.OpenAI(base_url=f"{url}/v1", api_key="none"))
 
+    def test_through_the_proxy_a_call_waits_for_longer_than_the_timeout(self):
+        server = self.enterContext(Scripted())
+        url = self.enterContext(program("proxy", server.url, "--limit=1 requests/4s"))
+        with openai.OpenAI(base_url=url, api_key="none", timeout=2, max_retries=0) as client:
+            for _ in range(2):
+                client.chat.completions.with_raw_response.create(**CHAT)
+        self.assertEqual(len(server.seen), 2)
+
     def test_tasks_lose_no_call_though_they_wait_for_longer_than_the_timeout(self):
         url, limiter = self.enterContext(model_api(*TIGHT)), quotapace.Limiter("api")
         http_client = httpx2.AsyncClient(transport=quotapace.AsyncTransport(limiter))

@@ -8,5 +8,5 @@ pub mod input;
 mod log;
 mod status;
 
-pub use desk::{CallId, Desk, Request, Step};
+pub use desk::{CallId, Desk, Request, SHORT_BODY, Step, Turn};
 pub use log::{Level, Line};

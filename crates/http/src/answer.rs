@@ -15,7 +15,8 @@ pub struct Answer<'a> {
     /// When it came. Instants in its headers are measured from its own `Date`, or else from this.
     /// With neither, they count as absent.
     pub received: Option<SystemTime>,
-    /// Whether it ends a redirect to another path, so that the request itself may have taken effect.
+    /// Whether it ends a redirect that [may lead to the result](crate::may_lead_to_result) of a
+    /// request that has taken effect.
     pub is_redirected: bool,
 }
 

@@ -1,14 +1,4 @@
-use std::time::Duration;
-
-use http::{HeaderMap, HeaderName, Method, Uri};
-
-/// In seconds.
-static TIMEOUTS: [HeaderName; 2] = [
-    HeaderName::from_static("x-stainless-timeout"),
-    HeaderName::from_static("x-stainless-read-timeout"),
-];
-/// The part of a caller's own timeout that is kept for the call itself.
-const KEPT_FOR_THE_CALL: f64 = 0.1;
+use http::{HeaderMap, Method, Uri};
 
 /// A request, as far as a [`Plan`](crate::Plan) sees it.
 #[derive(Clone, Copy, Debug)]
@@ -32,15 +22,6 @@ impl<'a> Outgoing<'a> {
     pub fn new(method: &'a Method, uri: &'a Uri, headers: &'a HeaderMap, body: &'a [u8]) -> Self {
         let (host, query) = (uri.host().unwrap_or_default(), uri.query().unwrap_or_default());
         Self { method, host, path: uri.path(), query, headers, body }
-    }
-
-    /// How long it may wait, if it states a timeout that runs meanwhile, as the SDKs of Anthropic and
-    /// OpenAI can. A call sent any later could be cut off in flight, and sent twice.
-    pub fn longest_wait(&self) -> Option<Duration> {
-        let stated = TIMEOUTS.iter().find_map(|name| self.headers.get(name))?;
-        let secs: f64 = stated.to_str().ok()?.parse().ok()?;
-        let wait = Duration::try_from_secs_f64(secs * (1.0 - KEPT_FOR_THE_CALL)).ok();
-        wait.filter(|_| secs > 0.0 && secs <= u32::MAX.into())
     }
 
     /// Whether it has one effect, however often it arrives.

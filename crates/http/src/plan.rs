@@ -5,7 +5,9 @@ use std::fmt;
 use quotapace_core::{ControllerKind, Counts, Options, Outcome};
 
 use crate::tokens::{ModelCall, Style};
-use crate::{Answer, Attempts, Classifier, Cost, Outgoing, Provider, Reading, Usage, graph, gzip};
+use crate::{
+    Answer, Attempts, Classifier, Cost, Outgoing, Provider, Reading, Usage, graph, gzip, sdk,
+};
 
 /// How one request is paced. A driver takes a permit for its [cost](Self::cost) from the limiter of
 /// its [model](Self::model), sends it, reports what it [reads](Self::read), and asks its
@@ -37,6 +39,7 @@ pub struct Plan<'a> {
     style: Option<Style>,
     model: Option<String>,
     is_idempotent: bool,
+    is_retry: bool,
     /// Whether a throttle could hide in the body of a success.
     reads_successes: bool,
 }
@@ -60,6 +63,7 @@ impl<'a> Plan<'a> {
             style: None,
             model: None,
             is_idempotent: request.is_idempotent(),
+            is_retry: sdk::is_retry(request.headers),
             reads_successes: classifier.is_some() || is_batch_or_query(request),
         };
         if matches!(plan.provider, Provider::Graph | Provider::SharePoint) {
@@ -87,6 +91,11 @@ impl<'a> Plan<'a> {
     /// The model whose limits it draws on, if [models](crate::Models) are to be kept apart.
     pub fn model(&self) -> Option<&str> {
         self.model.as_deref()
+    }
+
+    /// Whether it is an [SDK](crate::Sdk)'s retry, whose first attempt too goes ahead of newer calls.
+    pub fn is_retry(&self) -> bool {
+        self.is_retry
     }
 
     /// The rule for sending it up to `most` times.

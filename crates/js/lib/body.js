@@ -1,9 +1,6 @@
 // A response's body: its start can be read without taking it, and it keeps its call in flight.
 import { load } from "./module.js";
 
-/** So much is read before the caller asks, so that a short body ends though nobody reads it. */
-export const READ_AHEAD_BYTES = 65_536;
-
 /** @type {FinalizationRegistry<Body>} */
 const dropped = new FinalizationRegistry((body) => body.cancel());
 
@@ -69,7 +66,8 @@ export class Body {
         },
         cancel: (reason) => this.cancel(reason),
       },
-      { highWaterMark: READ_AHEAD_BYTES, size: (piece) => piece.length },
+      // So that a short body ends though nobody reads it.
+      { highWaterMark: load().shortBody, size: (piece) => piece.length },
     );
     dropped.register(stream, this, this);
     return stream;

@@ -1,6 +1,7 @@
 // The core with its clock, its one timer and its waiting calls.
 /** @import { Core } from "../wasm/core.js" */
 /** @import { Logger } from "./index.js" */
+import { Turn } from "../wasm/core.js";
 import { onAbort } from "./aborts.js";
 import { Rejected } from "./rejected.js";
 
@@ -44,7 +45,7 @@ export class Desk {
   }
 
   /**
-   * Whether the call may be sent now. Throws a `Rejected`.
+   * Takes the call's turn, if that has come. Throws a `Rejected`.
    * @param {number} call
    */
   claim(call, now = this.now()) {
@@ -57,18 +58,19 @@ export class Desk {
   }
 
   /**
-   * Waits until the call is claimed. Throws a `Rejected`, or the signal's reason.
+   * Waits until the call is claimed or deferred. Throws a `Rejected`, or the signal's reason.
    * @param {number} call
    * @param {AbortSignal | null | undefined} signal
    */
   async turn(call, signal) {
     signal?.throwIfAborted();
-    if (this.claim(call)) return;
+    const turn = this.claim(call);
+    if (turn !== Turn.NotYet) return turn;
     const forget = signal && onAbort(signal, () => this.#wake(call));
     await new Promise((resolve) => this.#wakers.set(call, () => resolve(undefined)));
     forget?.();
     signal?.throwIfAborted();
-    this.claim(call);
+    return this.claim(call);
   }
 
   /** @param {number} call */

@@ -2,15 +2,16 @@
 /** @import { Desk } from "./desk.js" */
 /** @import { Choices, Limiter } from "./index.js" */
 /** @import { Outgoing } from "./outgoing.js" */
-import { Step } from "../wasm/core.js";
-import { Body, READ_AHEAD_BYTES } from "./body.js";
+import { mayLeadToResult, Step, Turn } from "../wasm/core.js";
+import { Body } from "./body.js";
+import { deferral } from "./deferral.js";
 import { linesOf } from "./headers.js";
 import { load } from "./module.js";
 import { outgoingOf } from "./outgoing.js";
 import { Rejected } from "./rejected.js";
 import { remade } from "./response.js";
 
-/** These allow no body, though a browser may give them an empty stream. */
+/** `new Response` allows these no body, though a browser may give them an empty stream. */
 const BODILESS = [204, 205, 304];
 
 /**
@@ -32,28 +33,32 @@ export function pacedFetch(desk, send, cost) {
     let body;
     try {
       desk.serve(now);
-      if (!desk.claim(call, now)) await desk.turn(call, signal);
-      for (;;) {
+      /** @type {Turn | undefined} */
+      let turn = desk.claim(call, now);
+      if (turn === Turn.NotYet) turn = await desk.turn(call, signal);
+      while (turn === Turn.Now) {
         let response;
         try {
           response = await send(outgoing.input, outgoing.init);
         } catch (error) {
           const isBroken = error instanceof TypeError && !signal?.aborted;
           const resends = isBroken && desk.core.resendsBroken(desk.now(), call);
-          if (resends && (await hasTurn(desk, call, signal))) continue;
-          throw error;
+          turn = resends ? await nextTurn(desk, call, signal) : undefined;
+          if (turn === undefined) throw error;
+          continue;
         }
         let step = answer(desk, call, url, response, undefined);
+        if (step === Step.Done) return response;
         if (step === Step.ReadBody) {
           body = response.body ? new Body(response.body) : undefined;
           step = answer(desk, call, url, response, (await body?.readStart()) ?? new Uint8Array());
         }
-        if (step !== Step.Resend || !(await hasTurn(desk, call, signal))) {
-          return handOver(desk, call, response, body, step);
-        }
+        turn = step === Step.Resend ? await nextTurn(desk, call, signal) : undefined;
+        if (turn === undefined) return handOver(desk, call, response, body, step);
         body?.cancel();
         body = undefined;
       }
+      return deferral(desk, call, signal);
     } catch (error) {
       desk.end(call);
       body?.cancel();
@@ -91,34 +96,24 @@ function isWish(pair) {
 function answer(desk, call, url, response, start) {
   const now = desk.now();
   const lines = linesOf(response.headers);
-  const isRedirected = response.redirected && !hasMoved(url, new URL(response.url));
+  const isRedirected = response.redirected && mayLeadToResult(url.href, response.url);
   const step = desk.core.answer(now, call, Date.now(), response.status, lines, isRedirected, start);
   desk.serve(now);
   return step;
 }
 
 /**
- * Whether a redirect only leads to another server. Any other may lead to a request's result.
- * @param {URL} from
- * @param {URL} to
- */
-function hasMoved(from, to) {
-  return from.origin !== to.origin && from.pathname === to.pathname && from.search === to.search;
-}
-
-/**
- * Waits to send a call again. Its last answer tells the caller more than a rejection would.
+ * Waits to send a call again. After a rejection there is no turn: its last answer tells more.
  * @param {Desk} desk
  * @param {number} call
  * @param {Outgoing["signal"]} signal
  */
-async function hasTurn(desk, call, signal) {
+async function nextTurn(desk, call, signal) {
   try {
     desk.serve();
-    await desk.turn(call, signal);
-    return true;
+    return await desk.turn(call, signal);
   } catch (error) {
-    if (error instanceof Rejected && !signal?.aborted) return false;
+    if (error instanceof Rejected && !signal?.aborted) return undefined;
     throw error;
   }
 }
@@ -132,8 +127,7 @@ async function hasTurn(desk, call, signal) {
  */
 function handOver(desk, call, response, started, step) {
   const header = step === Step.LastWord ? load().lastWord : undefined;
-  const isPlain = !started && step === Step.Deliver;
-  if (!response.body || BODILESS.includes(response.status) || (isPlain && isShort(response))) {
+  if (!response.body || BODILESS.includes(response.status)) {
     desk.end(call);
     return header ? remade(response, null, header) : response;
   }
@@ -144,12 +138,4 @@ function handOver(desk, call, response, started, step) {
   const body = started ?? new Body(response.body);
   const stream = body.hold(() => desk.end(call), step === Step.Watch ? watch : undefined);
   return remade(response, stream, header);
-}
-
-/**
- * A server that states so short a length has the body ready, and has done its work.
- * @param {Response} response
- */
-function isShort(response) {
-  return Number(response.headers.get("content-length") ?? Infinity) <= READ_AHEAD_BYTES;
 }

@@ -6,7 +6,10 @@ import { constants, initSync } from "../wasm/core.js";
  * @typedef {object} Constants
  * @property {number} bodyLimit
  * @property {number} bodyPatienceMs
+ * @property {[string, string]} comeBack
  * @property {[string, string]} lastWord
+ * @property {string} outOfTime
+ * @property {number} shortBody
  * @property {string[]} wishHeaders
  */
 

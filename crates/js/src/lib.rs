@@ -9,9 +9,11 @@ use std::time::{Duration, SystemTime};
 
 use http::HeaderMap;
 use js_sys::{TypeError, Uint8Array};
-use quotapace_binding::{Desk, Level, Request, input};
+use quotapace_binding::{Desk, Level, Request, SHORT_BODY, input};
 use quotapace_core::{Loaded, Time};
-use quotapace_http::{Answer, Attempts, Classifier, Next, Provider, Wishes};
+use quotapace_http::{
+    Answer, Attempts, Classifier, Next, Provider, Sdk, Wishes, may_lead_to_result,
+};
 use serde_json::json;
 use wasm_bindgen::prelude::*;
 
@@ -23,9 +25,19 @@ type Result<T> = std::result::Result<T, TypeError>;
 pub enum Step {
     ReadBody,
     Resend,
+    Done,
     Deliver,
     Watch,
     LastWord,
+}
+
+/// As [`quotapace_binding::Turn`].
+#[wasm_bindgen]
+#[expect(missing_docs)]
+pub enum Turn {
+    Now,
+    NotYet,
+    Deferred,
 }
 
 /// The constants that the JavaScript needs, as JSON.
@@ -34,10 +46,19 @@ pub fn constants() -> String {
     json!({
         "bodyLimit": Answer::BODY_LIMIT,
         "bodyPatienceMs": Answer::BODY_PATIENCE.as_millis() as u64,
+        "comeBack": Sdk::COME_BACK,
         "lastWord": Next::LAST_WORD,
+        "outOfTime": format!("quotapace: {}", Sdk::OUT_OF_TIME),
+        "shortBody": SHORT_BODY,
         "wishHeaders": Wishes::HEADERS,
     })
     .to_string()
+}
+
+/// As [`may_lead_to_result`].
+#[wasm_bindgen(js_name = mayLeadToResult)]
+pub fn redirect_may_lead_to_result(from: &str, to: &str) -> bool {
+    may_lead_to_result(from, to)
 }
 
 /// What a `Limiter` holds. Its methods are those of a [`Desk`].
@@ -138,12 +159,18 @@ impl Core {
     }
 
     /// Throws the JSON of a rejection.
-    pub fn claim(&mut self, now: f64, call: f64) -> std::result::Result<bool, String> {
+    pub fn claim(&mut self, now: f64, call: f64) -> std::result::Result<Turn, String> {
         let now = self.time(now);
-        self.desk.claim(now, call as u64).map_err(|rejected| {
-            let retry_after = rejected.retry_after().map(|wait| wait.as_secs_f64());
-            json!([rejected.to_string(), rejected.reason().code(), retry_after]).to_string()
-        })
+        match self.desk.claim(now, call as u64) {
+            Ok(quotapace_binding::Turn::Now) => Ok(Turn::Now),
+            Ok(quotapace_binding::Turn::NotYet) => Ok(Turn::NotYet),
+            Ok(quotapace_binding::Turn::Deferred) => Ok(Turn::Deferred),
+            Err(rejected) => {
+                let retry_after = rejected.retry_after().map(|wait| wait.as_secs_f64());
+                Err(json!([rejected.to_string(), rejected.reason().code(), retry_after])
+                    .to_string())
+            }
+        }
     }
 
     /// The JSON of the calls to wake and of the lines to log, if there are any.
@@ -187,6 +214,7 @@ impl Core {
         match self.desk.answer(now, call as u64, head, body.as_deref()) {
             quotapace_binding::Step::ReadBody => Step::ReadBody,
             quotapace_binding::Step::Resend => Step::Resend,
+            quotapace_binding::Step::Done => Step::Done,
             quotapace_binding::Step::Deliver => Step::Deliver,
             quotapace_binding::Step::Watch => Step::Watch,
             quotapace_binding::Step::LastWord => Step::LastWord,

@@ -79,12 +79,19 @@ class Transport(_Pacer, BaseTransport, BaseTransport2):
             while True:
                 try:
                     response = below.handle_request(request)
+                except library.module.PoolTimeout:
+                    if self._given:
+                        raise
+                    _lift_pool_timeout(request)
+                    continue
                 except library.broken_connection:
                     if call.resends_broken() and has_turn(call):
                         continue
                     raise
-                body = response.stream = library.body(response, library.decode)
                 step = call.answer(response.status_code, response.headers.raw)
+                if step == "done":
+                    return response
+                body = response.stream = library.body(response, library.decode)
                 if step == "read_body":
                     body.read_start()
                     step = call.answer(
@@ -129,12 +136,19 @@ class AsyncTransport(_Pacer, AsyncBaseTransport, AsyncBaseTransport2):
             while True:
                 try:
                     response = await below.handle_async_request(request)
+                except library.module.PoolTimeout:
+                    if self._given:
+                        raise
+                    _lift_pool_timeout(request)
+                    continue
                 except library.broken_connection:
                     if call.resends_broken() and await has_turn_async(call):
                         continue
                     raise
-                body = response.stream = library.async_body(response, library.decode)
                 step = call.answer(response.status_code, response.headers.raw)
+                if step == "done":
+                    return response
+                body = response.stream = library.async_body(response, library.decode)
                 if step == "read_body":
                     await body.read_start()
                     step = call.answer(
@@ -170,6 +184,12 @@ def _without_wishes(library: Library, request: Any) -> Any:
         headers.pop(name, None)
     parts = {"headers": headers, "stream": request.stream, "extensions": request.extensions}
     return library.module.Request(request.method, request.url, **parts)
+
+
+def _lift_pool_timeout(request: Any) -> None:
+    """The wait for a connection of our own pool is part of the wait for a turn."""
+    timeouts = {**request.extensions["timeout"], "pool": None}
+    request.extensions = {**request.extensions, "timeout": timeouts}
 
 
 def _hand_over(response: Any, body: Body | AsyncBody, call: Call, step: str) -> Any:

@@ -12,7 +12,7 @@ from typing import Any
 from ._httpx_body import AsyncBody, Body
 
 # As in OpenAI's SDK. Under httpx's own 100, calls that have had their turn would wait again for a
-# connection, and time out.
+# connection.
 _POOL = {"max_connections": 1000, "max_keepalive_connections": 100}
 # So that little is decoded at a time.
 _SLICE = 1024

@@ -54,6 +54,8 @@ class RequestsAdapter(HTTPAdapter):
                         continue
                     raise
                 step, failure = _report(call, response)
+                if step == "done":
+                    return response
                 if step != "resend" or not has_turn(call):
                     break
             if failure:

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use quotapace_binding::{CallId, Desk, Step, input};
+use quotapace_binding::{CallId, Desk, Step, Turn, input};
 use quotapace_core::{OptionError, Time};
 use quotapace_http::{Classifier, Provider};
 
@@ -35,7 +35,8 @@ impl Call {
         ask: impl FnOnce(&mut Desk, Time) -> Result<CallId, OptionError>,
     ) -> PyResult<Self> {
         let asked = shared.locked(|State { desk, .. }, now| {
-            ask(desk, now).map(|id| (id, desk.claim(now, id) == Ok(true), desk.next_deadline()))
+            ask(desk, now)
+                .map(|id| (id, desk.claim(now, id) == Ok(Turn::Now), desk.next_deadline()))
         });
         let (id, is_granted, deadline) = asked.map_err(invalid)?;
         let (shared, has_ended) = (Arc::clone(shared), false.into());
@@ -54,7 +55,7 @@ impl Call {
         self.shared.update(py, |_, _| ())?;
         let bell = Arc::new(bell);
         let sleep = self.shared.locked(|state, now| {
-            let waits = !state.desk.claim(now, self.id)?;
+            let waits = state.desk.claim(now, self.id)? != Turn::Now;
             let deadline = state.desk.next_deadline();
             Ok(waits.then(|| match state.sleepers.lie_down(home, self.id, &bell, deadline) {
                 Time::NEVER => f64::INFINITY,
@@ -78,6 +79,10 @@ impl Call {
         let name = match step? {
             Step::ReadBody => intern!(py, "read_body"),
             Step::Resend => intern!(py, "resend"),
+            Step::Done => {
+                self.has_ended.store(true, Relaxed);
+                intern!(py, "done")
+            }
             Step::Deliver => intern!(py, "deliver"),
             Step::Watch => intern!(py, "watch"),
             Step::LastWord => intern!(py, "last_word"),

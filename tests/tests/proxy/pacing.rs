@@ -122,8 +122,9 @@ async fn a_call_that_cannot_pass_in_time_or_at_all_is_told_so() {
     let huge = user.get("/").header("quotapace-cost", 1001).send().await.unwrap();
     assert_failure(huge, 413, "rejected", "1000 units/min").await;
     assert_eq!(status(user.get("/")).await, 200);
-    let hurried = user.get("/").header("x-stainless-read-timeout", "0.2").send().await.unwrap();
-    assert_failure(hurried, 429, "out_of_time", "timeout").await;
+    let hurried =
+        user.get("/").header("x-stainless-retry-count", 0).header("x-stainless-timeout", 1);
+    assert_failure(hurried.send().await.unwrap(), 429, "out_of_time", "timeout").await;
     assert_eq!(api.seen().len(), 1);
 }
 

@@ -1,19 +1,19 @@
 //! A call that is an HTTP request: its plan, its answers and its further attempts.
 
 use std::borrow::Cow;
-use std::time::Duration;
 
+use http::header::CONTENT_LENGTH;
 use http::{HeaderMap, Method};
 use quotapace_core::{Ask, OptionError, Time};
 use quotapace_http::{
-    Answer, Attempts, Classifier, Ending, Next, Outgoing, Patience, Plan, Provider, Usage, Wishes,
+    Answer, Attempts, Classifier, Ending, Next, Outgoing, Patience, Plan, Provider, Sdk, Usage,
+    Wishes,
 };
 
-use super::{CallId, Desk, Entry, Stage};
-use crate::Level;
+use super::{CallId, Desk, Stage};
 
-/// An abort after so long in the queue is more likely a timeout than a change of mind.
-const LATE_ABORT: Duration = Duration::from_secs(30);
+/// A server that states no greater length, in bytes, has the body ready and has done its work.
+pub const SHORT_BODY: usize = 64 << 10;
 
 /// A request as its host describes it.
 #[derive(Debug)]
@@ -32,7 +32,7 @@ pub struct Request<'a> {
     pub provider: Option<&'static Provider>,
     /// How often it may be sent. That is once if its body is a stream.
     pub most_attempts: u32,
-    /// Whether its caller may have a timeout that runs while it waits here.
+    /// Whether an SDK's timer may run while it waits here, so that it may be deferred.
     pub is_timed: bool,
 }
 
@@ -43,6 +43,8 @@ pub enum Step {
     ReadBody,
     /// Wait for another turn, and send the call again. If it is rejected, give the caller what came.
     Resend,
+    /// Give the caller what came. The call has ended.
+    Done,
     /// Give the caller what came, and end the call when its body ends.
     Deliver,
     /// The same, and show the body to [`Desk::watch`] as it passes.
@@ -55,7 +57,6 @@ pub(super) struct Exchange {
     plan: Plan<'static>,
     attempts: Attempts,
     usage: Option<Usage>,
-    is_timed: bool,
 }
 
 impl Desk {
@@ -80,15 +81,24 @@ impl Desk {
             || self.limiters[0].applied_options(),
         );
         let limiter = plan.model().map_or(0, |model| self.limiter_of(now, model));
-        let ask = Ask { priority: wishes.priority, ..plan.cost().units.into() };
-        let max_wait = request.is_timed.then(|| head.longest_wait()).flatten();
-        let exchange = Exchange {
-            attempts: plan.attempts(request.most_attempts),
-            plan,
-            usage: None,
-            is_timed: request.is_timed,
-        };
-        Ok(self.open(now, limiter, ask, max_wait, Some(Box::new(exchange))))
+        let (priority, is_retry) = (wishes.priority, plan.is_retry());
+        let ask = Ask { priority, is_retry, cost: plan.cost().units };
+        let kept_turn = is_retry.then(|| self.take_turn(limiter, ask));
+        if let Some(None) = kept_turn {
+            self.unstated_timeout.note_retry(now, ask);
+        }
+        let sdk = request.is_timed.then(|| Sdk::of(headers, self.unstated_timeout.believed));
+        let max_wait = sdk.flatten().and_then(Sdk::longest_wait);
+        let exchange =
+            Exchange { attempts: plan.attempts(request.most_attempts), plan, usage: None };
+        let id = self.open(now, limiter, ask, max_wait, Some(Box::new(exchange)));
+        if let Some(stage) = kept_turn.flatten() {
+            self.move_to(now, id, stage);
+        } else {
+            let admission = self.limiters[limiter].acquire(now, ask, || id);
+            self.admit(now, id, admission);
+        }
+        Ok(id)
     }
 
     /// Learns from an attempt's answer. `body` is the start of it, decoded, once that was asked for.
@@ -101,7 +111,7 @@ impl Desk {
         let reading = plan.read(&head.with_body(&start[..start.len().min(Answer::BODY_LIMIT)]));
         let outcome = reading.feedback.outcome;
         *usage = plan.usage(outcome);
-        let delivery = if usage.is_some() { Step::Watch } else { Step::Deliver };
+        let is_watched = usage.is_some();
         if let Some(actual) = reading.actual_cost {
             self.settle(now, id, actual);
         }
@@ -109,7 +119,12 @@ impl Desk {
         match self.follow(now, id, Ending::Answered(head.status.as_u16(), &reading.feedback)) {
             Next::Resend(_) => Step::Resend,
             next if next.is_last_word(outcome) => Step::LastWord,
-            _ => delivery,
+            _ if is_watched => Step::Watch,
+            _ if body.is_none() && is_short(head.headers) => {
+                self.end(now, id);
+                Step::Done
+            }
+            _ => Step::Deliver,
         }
     }
 
@@ -122,19 +137,6 @@ impl Desk {
     pub fn watch(&mut self, now: Time, id: CallId, piece: &[u8]) {
         if let Some(actual) = self.exchange(id).and_then(|it| it.usage.as_mut()?.watch(piece)) {
             self.settle(now, id, actual);
-        }
-    }
-
-    /// An SDK hides its timeouts behind retries, until the last of them loses the call.
-    pub(super) fn tell_of_abort(&mut self, now: Time, entry: &Entry) {
-        let waited = now - entry.asked_at;
-        let is_timed = entry.exchange.as_ref().is_some_and(|exchange| exchange.is_timed);
-        if is_timed && waited >= LATE_ABORT && !std::mem::replace(&mut self.has_told_of_abort, true)
-        {
-            let advice = "a client's timeout counts that wait, so give it a longer one";
-            let text =
-                format_args!("a request was aborted after {waited:.0?} in the queue; {advice}");
-            self.note(Level::Warning, entry.limiter, text);
         }
     }
 
@@ -151,17 +153,19 @@ impl Desk {
         let limiter = entry.limiter;
         let next = exchange.attempts.next(ending, || Patience::of(&self.limiters[limiter], now));
         let Next::Resend(wait) = next else { return next };
-        if now + wait > entry.deadline {
-            return Next::Finish;
-        }
+        entry.was_refused = true;
         if wait.is_zero() {
             self.queue_again(now, id);
         } else {
-            entry.stage = Stage::Resting(now + wait);
-            self.rests.insert((now + wait, id));
+            self.move_to(now, id, Stage::Resting(now + wait));
         }
         // Its place in flight is given back once it is in the queue, or a newer call would take it.
         self.limiters[limiter].end(now, &call);
         next
     }
+}
+
+fn is_short(headers: &HeaderMap) -> bool {
+    let length = headers.get(CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse().ok());
+    length.is_some_and(|length: usize| length <= SHORT_BODY)
 }

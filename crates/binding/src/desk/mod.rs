@@ -1,5 +1,6 @@
 //! The calls of one limiter and of its models, from asking to ending.
 
+mod deferral;
 mod exchange;
 mod turns;
 
@@ -11,8 +12,10 @@ use quotapace_core::{
 };
 use quotapace_http::Models;
 
+use self::deferral::UnstatedTimeout;
 use self::exchange::Exchange;
-pub use self::exchange::{Request, Step};
+pub use self::exchange::{Request, SHORT_BODY, Step};
+pub use self::turns::Turn;
 use crate::{Level, Line, log, status};
 
 /// A call's number. It is never used again, and is harmless once the call has ended.
@@ -33,9 +36,11 @@ pub struct Desk {
     last_id: CallId,
     /// When each resting call queues again.
     rests: BTreeSet<(Time, CallId)>,
-    /// When each queued call that has a deadline gives up.
+    /// When each waiting call that has a deadline gives up, or is deferred.
     deadlines: BTreeSet<(Time, CallId)>,
-    has_told_of_abort: bool,
+    /// When each deferred call whose wait is over ends, unless a retry takes its turn.
+    kept_turns: BTreeSet<(Time, CallId)>,
+    unstated_timeout: UnstatedTimeout,
     log: Vec<Line>,
 }
 
@@ -47,6 +52,8 @@ struct Entry {
     deadline: Time,
     stage: Stage,
     exchange: Option<Box<Exchange>>,
+    was_refused: bool,
+    is_deferred: bool,
 }
 
 enum Stage {
@@ -76,7 +83,8 @@ impl Desk {
             last_id: 0,
             rests: BTreeSet::new(),
             deadlines: BTreeSet::new(),
-            has_told_of_abort: false,
+            kept_turns: BTreeSet::new(),
+            unstated_timeout: UnstatedTimeout::new(),
         })
     }
 
@@ -116,12 +124,12 @@ impl Desk {
     pub fn end(&mut self, now: Time, id: CallId) {
         let Some(entry) = self.calls.remove(&id) else { return };
         let limiter = &mut self.limiters[entry.limiter];
+        self.deadlines.remove(&(entry.deadline, id));
         match entry.stage {
             Stage::Resting(until) => _ = self.rests.remove(&(until, id)),
             Stage::Queued(ticket) => {
                 limiter.cancel(now, ticket);
-                self.deadlines.remove(&(entry.deadline, id));
-                self.tell_of_abort(now, &entry);
+                self.unstated_timeout.note_abort(now, &entry);
             }
             Stage::Granted(call) => limiter.withdraw(now, &call),
             Stage::Sent(call) => limiter.end(now, &call),

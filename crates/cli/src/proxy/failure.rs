@@ -9,7 +9,10 @@ use http::header::{CONTENT_TYPE, RETRY_AFTER};
 use http::{HeaderValue, Response, StatusCode};
 use http_body_util::Full;
 use quotapace::{Reason, Rejected};
+use quotapace_http::Sdk;
 use serde_json::json;
+
+const OUT_OF_TIME: &str = "out_of_time";
 
 /// Why a client does not get the API's answer. It holds no path, credential or body.
 #[derive(Debug)]
@@ -45,9 +48,7 @@ impl Failure {
     }
 
     pub fn out_of_time() -> Self {
-        let message = "the call's turn did not come within its client's timeout, and the API has \
-                       not served it; give the client a longer timeout, or fewer calls at once";
-        Self::new(StatusCode::TOO_MANY_REQUESTS, "out_of_time", message)
+        Self::new(StatusCode::TOO_MANY_REQUESTS, OUT_OF_TIME, Sdk::OUT_OF_TIME)
     }
 
     /// In the form in which most SDKs look for a message.
@@ -59,6 +60,9 @@ impl Failure {
         let headers = response.headers_mut();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         headers.insert("quotapace-error", HeaderValue::from_static(self.kind));
+        if self.kind == OUT_OF_TIME {
+            headers.insert(Sdk::COME_BACK.0, HeaderValue::from_static(Sdk::COME_BACK.1));
+        }
         if let Some(wait) = self.retry_after {
             headers.insert(RETRY_AFTER, (wait.as_secs_f64().ceil() as u64).into());
         }

@@ -5,7 +5,6 @@ use std::future::poll_fn;
 use std::net::SocketAddr;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
@@ -15,11 +14,12 @@ use http::{Request, Response, Version};
 use http_body_util::{Either, Full};
 use hyper::body::{Body, Incoming};
 use quotapace::{Limiter, LimiterLayer, Rejected, Replay};
-use quotapace_http::{Outgoing, Wishes};
+use quotapace_http::{Outgoing, Sdk, Wishes};
 use tower::{BoxError, Layer, Service};
 
 use super::api_url::ApiUrl;
 use super::failure::Failure;
+use super::heartbeat::Heartbeat;
 use super::limiters::Limiters;
 use super::record::{Record, Row};
 use super::stop::Stop;
@@ -46,6 +46,7 @@ impl Proxy {
     pub async fn answer(
         &'static self,
         request: Request<Incoming>,
+        heartbeat: Heartbeat,
     ) -> Response<Either<Replay<Download>, Full<Bytes>>> {
         let progress = self.tally.begin_call();
         let (mut head, body) = request.into_parts();
@@ -54,9 +55,9 @@ impl Proxy {
         let result = match self.admit(&mut head) {
             Ok(()) => {
                 row = self.record.as_ref().map(|record| record.begin(&head, &progress));
-                let longest_wait = outgoing(&head, &[]).longest_wait();
+                let sdk = Sdk::of(&head.headers, Sdk::USUAL_TIMEOUT);
                 let call = pin!(self.forward(head, body, &progress, row.as_mut()));
-                self.cut_off_waits(call, &progress, longest_wait).await
+                self.watch_waits(call, &progress, sdk, &heartbeat).await
             }
             Err(failure) => Err(failure),
         };
@@ -94,16 +95,27 @@ impl Proxy {
         Ok(())
     }
 
-    /// Once the stop has begun or `longest_wait` has passed, `call` goes on only while in flight.
-    fn cut_off_waits(
+    /// Once the stop has begun or its SDK's time is up, `call` goes on only while in flight.
+    fn watch_waits(
         &self,
         mut call: Pin<&mut impl Future<Output = Result<Answer, Failure>>>,
         progress: &Progress,
-        longest_wait: Option<Duration>,
+        sdk: Option<Sdk>,
+        heartbeat: &Heartbeat,
     ) -> impl Future<Output = Result<Answer, Failure>> {
-        let mut deadline = longest_wait.map(|wait| Box::pin(tokio::time::sleep(wait)));
+        let timer = |wait| Box::pin(tokio::time::sleep(wait));
+        let mut deadline = sdk.and_then(Sdk::longest_wait).map(timer);
+        let mut beats = sdk.and_then(Sdk::heartbeat).map(|gap| (gap, timer(gap)));
         poll_fn(move |context| {
             let is_late = deadline.as_mut().is_some_and(|it| it.as_mut().poll(context).is_ready());
+            while let Some((gap, next)) = &mut beats
+                && next.as_mut().poll(context).is_ready()
+            {
+                *next = timer(*gap);
+                if !progress.is_in_flight() {
+                    heartbeat.beat();
+                }
+            }
             // The stop wakes each connection, and so this.
             let check = || match (self.stop.has_begun(), is_late) {
                 _ if progress.is_in_flight() => Ok(()),

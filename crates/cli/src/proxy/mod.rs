@@ -10,6 +10,7 @@ mod fleets;
 mod forward;
 mod guard;
 mod headers;
+mod heartbeat;
 mod limiters;
 mod metrics;
 mod pool;
@@ -119,12 +120,12 @@ pub async fn run(args: &Args) -> anyhow::Result<()> {
     if let Some((server, metrics)) = metrics_server.zip(metrics) {
         output::print(format_args!("Metrics on http://{}/metrics", server.address()))?;
         let (metrics, address) = (forever(metrics), server.address());
-        tokio::spawn(server.run(stop, move |request| async move {
+        tokio::spawn(server.run(stop, move |request, _| async move {
             metrics.answer(request, address, &proxy.limiters)
         }));
     }
     let result = tokio::select! {
-        () = server.run(stop, move |request| proxy.answer(request)) => Ok(()),
+        () = server.run(stop, move |request, heartbeat| proxy.answer(request, heartbeat)) => Ok(()),
         error = stop.follow(signals, tally) => Err(error),
         never = terminal.show(tally, &proxy.limiters) => match never {},
     };

@@ -20,6 +20,7 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tower::BoxError;
 
+use super::heartbeat::{Heartbeat, Socket};
 use super::stop::Stop;
 
 /// The system cuts it down to what it allows.
@@ -74,7 +75,7 @@ impl Server {
     pub async fn run<F, B>(
         self,
         stop: &'static Stop,
-        answer: impl Fn(Request<Incoming>) -> F + Copy + Send + 'static,
+        answer: impl Fn(Request<Incoming>, Heartbeat) -> F + Copy + Send + 'static,
     ) where
         F: Future<Output = Response<B>> + Send + 'static,
         B: Body<Data: Send, Error: Into<BoxError>> + Send + 'static,
@@ -119,7 +120,7 @@ async fn serve<F, B>(
     socket: TcpStream,
     place: OwnedSemaphorePermit,
     stop: &Stop,
-    answer: impl Fn(Request<Incoming>) -> F,
+    answer: impl Fn(Request<Incoming>, Heartbeat) -> F,
 ) where
     F: Future<Output = Response<B>>,
     B: Body<Error: Into<BoxError>> + 'static,
@@ -128,9 +129,11 @@ async fn serve<F, B>(
     _ = socket.set_nodelay(true);
     let places: &Semaphore = place.semaphore();
     let has_asked = &AtomicBool::new(false);
+    let heartbeat = Heartbeat::default();
+    let socket = Socket { stream: socket, heartbeat: heartbeat.clone() };
     let service = service_fn(move |request| {
         has_asked.store(true, Relaxed);
-        answer(request).map(move |mut response| {
+        answer(request, heartbeat.clone()).map(move |mut response| {
             // An idle connection would keep out a client that has a call.
             if places.available_permits() == 0 {
                 response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));

@@ -58,7 +58,8 @@ type Sent<C> = Result<Response<Replay<<C as Client>::Body>>, <C as Client>::Erro
 
 impl Job<'_> {
     pub async fn run<C: Client>(&self, client: &mut C, mut request: C::Request) -> Sent<C> {
-        let mut permit = self.caller().acquire(self.plan.cost()).await.map_err(C::rejection)?;
+        let caller = if self.plan.is_retry() { self.caller().again() } else { self.caller() };
+        let mut permit = caller.acquire(self.plan.cost()).await.map_err(C::rejection)?;
         let mut attempts = self.plan.attempts(self.most_attempts);
         loop {
             let spare = attempts.has_spare().then(|| client.copy(&request)).flatten();

@@ -1,5 +1,5 @@
 use http::Extensions;
-use quotapace_http::Outgoing;
+use quotapace_http::{Outgoing, may_lead_to_result};
 use reqwest::{Body, Request, Response, ResponseBuilderExt};
 use reqwest_middleware::{Error, Middleware, Next, Result};
 
@@ -123,8 +123,10 @@ impl Client for Below<'_, '_> {
     async fn send(&mut self, request: Request) -> Result<http::Response<Body>> {
         let url = (!request.method().is_idempotent()).then(|| request.url().clone());
         let mut response = self.next.clone().run(request, self.extensions).await?;
-        let led_to = response.url();
-        if url.is_some_and(|url| (url.path(), url.query()) != (led_to.path(), led_to.query())) {
+        // reqwest shows a redirect only by the URL that it led to. A fragment is never sent.
+        let to = response.url().as_str();
+        let is_other = |from: &str| from.split('#').next() != to.split('#').next();
+        if url.is_some_and(|url| is_other(url.as_str()) && may_lead_to_result(url.as_str(), to)) {
             response.extensions_mut().insert(Redirected);
         }
         Ok(with_url_kept(response))
