@@ -55,7 +55,10 @@ def in_threads(url, request, body_is="content"):
 def blocking(library, settings, url):
     below = library.HTTPTransport(verify=TLS)
     transport = quotapace.Transport(quotapace.Limiter.from_file(settings), below)
-    with library.Client(transport=transport) as client, in_threads(url, client.request) as caller:
+    with (
+        library.Client(transport=transport, timeout=None) as client,
+        in_threads(url, client.request) as caller,
+    ):
         yield caller
 
 
@@ -70,7 +73,7 @@ def event_loop():
 def on_asyncio(library, settings, url):
     below = library.AsyncHTTPTransport(verify=TLS)
     transport = quotapace.AsyncTransport(quotapace.Limiter.from_file(settings), below)
-    client, loop = library.AsyncClient(transport=transport), event_loop()
+    client, loop = library.AsyncClient(transport=transport, timeout=None), event_loop()
 
     def request(*arguments, **named):
         return asyncio.run_coroutine_threadsafe(client.request(*arguments, **named), loop).result()
