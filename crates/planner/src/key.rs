@@ -1,7 +1,7 @@
 //! One name for each thing that can be set, in a form, a link or a flag.
 
 use quotapace_core::options::Field;
-use quotapace_core::{ControllerKind, OptionError};
+use quotapace_core::{ControllerKind, Counting, OptionError};
 use quotapace_sim::Mode;
 use quotapace_sim::scenario::{Amount, Change, Param, Timeline};
 
@@ -87,6 +87,9 @@ impl Setup {
         let latency = scenario.delay + scenario.latency + scenario.refusal_latency.unwrap_or(0.0);
         let has_outage = timeline.events().iter().any(|event| event.change == Change::Outage);
         let refuses_only_bare = !has_outage && scenario.api.strays == 0.0;
+        let further = scenario.api_limits.iter().map(|limit| limit.counting);
+        let has_fixed_window =
+            further.chain([scenario.api.counting]).any(|it| it == Counting::Fixed);
         let any = Amount::To(0.0);
         let reason = match key.name() {
             "demand" | "hot" | "costs" | "backlog" | "rivals" | "interactive"
@@ -109,6 +112,7 @@ impl Setup {
                 "A bare 503 says nothing more."
             }
             "retry-after" if !scenario.api.retry_after => "Refusals carry no Retry-After.",
+            "fixed-windows" if !has_fixed_window => "No limit has a fixed window.",
             "latency-spread" if latency == 0.0 => "There is no latency to spread.",
             _ if self.is_undecided() || key.matters_to(self.controller) => return None,
             _ => {

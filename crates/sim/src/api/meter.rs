@@ -11,6 +11,7 @@ use super::counter::Counter;
 use super::dialect::Gauge;
 use super::fill::Fill;
 use super::fixed::FixedWindow;
+use super::model::FixedKind;
 use super::sliding::SlidingWindow;
 use crate::request::NANOS_PER_SEC;
 
@@ -47,6 +48,7 @@ pub(super) struct Meter {
 impl Meter {
     pub fn new(
         counting: Counting,
+        fixed_kind: FixedKind,
         counts: Counts,
         capacity: f64,
         window_secs: f64,
@@ -58,7 +60,7 @@ impl Meter {
             Counting::Bucket => AnyCounter::Bucket(LeakyBucket::new(window_nanos)),
             Counting::Fixed => {
                 let phase = phases.random_range(0..window_nanos);
-                AnyCounter::Fixed(FixedWindow::new(window_nanos, phase))
+                AnyCounter::Fixed(FixedWindow::new(fixed_kind, window_nanos, phase))
             }
         };
         let nominal_capacity = capacity;

@@ -25,7 +25,7 @@ pub use dialect::Dialect;
 pub use fill::Fill;
 pub use head::{Head, WallClock};
 pub(crate) use latency::Latencies;
-pub use model::{ApiLimit, ApiModel, COUNTINGS, MAX_WINDOW, WINDOWS};
+pub use model::{ApiLimit, ApiModel, COUNTINGS, FixedKind, MAX_WINDOW, WINDOWS};
 
 use crate::random::{DRAWS, Stream};
 use crate::request::NANOS_PER_SEC;
@@ -54,11 +54,12 @@ impl Api {
     /// An API at time zero, with a `quota` in units per minute and some further `limits`.
     pub fn new(model: ApiModel, quota: f64, limits: &[ApiLimit], seed: u64) -> Self {
         let phases = &mut Stream::WindowPhase.open(seed);
-        let capacity = quota * model.window / 60.0;
-        let quota = Meter::new(model.counting, Counts::Units, capacity, model.window, phases);
+        let (fixed, capacity) = (model.fixed_kind, quota * model.window / 60.0);
+        let quota =
+            Meter::new(model.counting, fixed, Counts::Units, capacity, model.window, phases);
         let meter = |&ApiLimit { limit, counting }| {
             let window = limit.window()?.as_secs_f64();
-            Some(Meter::new(counting, limit.counts(), limit.amount() as f64, window, phases))
+            Some(Meter::new(counting, fixed, limit.counts(), limit.amount() as f64, window, phases))
         };
         let caps = limits.iter().filter(|further| further.limit.counts() == Counts::InFlight);
         Self {

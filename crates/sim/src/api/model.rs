@@ -20,6 +20,18 @@ pub const COUNTINGS: &[(Counting, &str, &str)] = &[
     (Counting::Bucket, "bucket", "Token bucket"),
 ];
 
+/// How an API's fixed windows run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FixedKind {
+    /// Each begins as the last ends.
+    Clock,
+    /// Each begins with the first call after the last has ended, as express-rate-limit's do.
+    FirstCall,
+    /// By the clock, but the last one still counts, less and less. HAProxy estimates a sliding
+    /// window so.
+    Blended,
+}
+
 /// How an API counts its quota, and how it answers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ApiModel {
@@ -27,6 +39,8 @@ pub struct ApiModel {
     pub counting: Counting,
     /// The window's length or the bucket's depth, in seconds.
     pub window: f64,
+    /// For each of its limits that has a fixed window.
+    pub fixed_kind: FixedKind,
     /// Whose quota headers its answers carry.
     pub headers: Option<Dialect>,
     /// Whether refusals carry `Retry-After`.
@@ -48,6 +62,7 @@ impl Default for ApiModel {
         Self {
             counting: Counting::Sliding,
             window: 60.0,
+            fixed_kind: FixedKind::Clock,
             headers: None,
             retry_after: true,
             constant_wait: None,

@@ -9,12 +9,17 @@ use quotapace_core::{Limits, OptionError};
 use super::{
     Event, MAX_EVENTS, MAX_INSTANCES, MAX_LENGTH, MAX_RATE, MAX_WORKERS, Preset, Scenario, Story,
 };
-use crate::api::{COUNTINGS, Dialect, MAX_WINDOW, WINDOWS};
+use crate::api::{COUNTINGS, Dialect, FixedKind, MAX_WINDOW, WINDOWS};
 use crate::request::MAX_RIVALS;
 use crate::typed::{number_in, whole_in};
 
 const MAX_BACKLOG: f64 = 1e12;
 const LATENCIES: RangeInclusive<f64> = 0.0..=60.0;
+const FIXED_KINDS: Choices<FixedKind> = &[
+    (FixedKind::Clock, "clock", "By the clock"),
+    (FixedKind::FirstCall, "first-call", "From the first call"),
+    (FixedKind::Blended, "blended", "Blended with the last"),
+];
 const FLEETS: Choices<Option<Sharing>> = &[
     (None, "static", "None: a configured count"),
     (Some(Sharing::Equal), "live", "A fleet, equal shares"),
@@ -124,6 +129,16 @@ pub static PARAMS: &[Param] = &[
         input: Input::Text("s"),
         get: |s| s.api.window.to_string(),
         set: |s, t| number_in(t, WINDOWS).map(|secs| s.api.window = secs),
+    },
+    Param {
+        name: "fixed-windows",
+        key: "fixedWindows",
+        label: "Fixed windows",
+        help: "How fixed windows run: by the clock, from the first call as express-rate-limit's do, \
+               or blended with the last as HAProxy's are.",
+        input: Input::Choice(|| titles(FIXED_KINDS)),
+        get: |s| key_of(FIXED_KINDS, s.api.fixed_kind),
+        set: |s, t| choose(FIXED_KINDS, t).map(|kind| s.api.fixed_kind = kind),
     },
     Param {
         name: "api-limits",

@@ -1,7 +1,7 @@
 //! The model API's ways of counting and answering.
 
 use quotapace_core::Counting::{self, Bucket, Fixed, Sliding};
-use quotapace_sim::api::{Api, ApiModel};
+use quotapace_sim::api::{Api, ApiModel, FixedKind};
 use quotapace_sim::scenario::Story;
 use quotapace_sim::{Entrant, Mode, Race, Scenario};
 
@@ -45,6 +45,29 @@ fn a_fixed_window_empties_all_at_once_at_a_phase_that_the_seed_picks() {
     for quarter in [0.0, 15.0, 30.0, 45.0] {
         let count = resets.iter().filter(|&&reset| reset > quarter && reset <= quarter + 15.0);
         assert!((70..130).contains(&count.count()), "from {quarter} s");
+    }
+}
+
+#[test]
+fn a_fixed_window_can_begin_with_a_call() {
+    let mut api = api(Fixed, 10.0, |s| s.api.fixed_kind = FixedKind::FirstCall);
+    for start in [3.0, 17.0] {
+        assert_eq!([wait(&mut api, start, 100), wait(&mut api, start + 1.0, 1)], [None, Some(9)]);
+    }
+}
+
+#[test]
+fn a_blended_window_frees_the_last_ones_units_evenly() {
+    let mut by_the_clock = api(Fixed, 10.0, |_| {});
+    assert_eq!(wait(&mut by_the_clock, 0.0, 100), None);
+    let end = by_the_clock.accepts_at(at(0.0), 1).as_secs_f64();
+
+    let mut api = api(Fixed, 10.0, |s| s.api.fixed_kind = FixedKind::Blended);
+    assert_eq!(wait(&mut api, 0.0, 100), None);
+    for secs in [2.5, 5.0, 7.5] {
+        let room = api.accepts_at(at(end + secs - 2.0), 25).as_secs_f64();
+        assert!((room - end - secs).abs() < 1e-3, "{room} is not {secs} s after {end}");
+        assert_eq!(wait(&mut api, room + 1e-6, 25), None);
     }
 }
 
