@@ -99,7 +99,6 @@ need_test_tools() {
   has xvfb-run && has xauth || missing+=(xvfb xauth)
   has redis-server || has valkey-server || missing+=(redis-server)
   has shellcheck || missing+=(shellcheck)
-  has openssl || missing+=(openssl)
   has git || missing+=(git)
   [[ ${#missing[@]} -eq 0 ]] || apt_install "${missing[@]}"
   has geckodriver || use_conda || cargo_install geckodriver@0.37.1

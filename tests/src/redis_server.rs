@@ -6,6 +6,8 @@ use redis::{Client, FromRedisValue, RedisResult};
 use tokio::io::{self, AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
+use crate::Certificate;
+
 const PATIENCE: Duration = Duration::from_secs(20);
 
 /// A Redis or Valkey from `PATH` on a free loopback port. It saves nothing, and ends when dropped.
@@ -28,6 +30,20 @@ impl RedisServer {
         let mut server = Self { port: Self::free_port(), arguments, process: None };
         server.restart();
         server
+    }
+
+    /// The same with a second port, which it gives. That one and all that servers say to each other
+    /// take TLS.
+    pub fn start_with_tls(certificate: &Certificate, arguments: &[&str]) -> (Self, u16) {
+        let [public, key] = [&certificate.public, &certificate.key].map(|it| it.to_str().unwrap());
+        let port = Self::free_port();
+        let files =
+            ["--tls-cert-file", public, "--tls-ca-cert-file", public, "--tls-key-file", key];
+        let rest = format!(
+            "--tls-port {port} --tls-auth-clients no --tls-replication yes --tls-cluster yes"
+        );
+        let all: Vec<_> = arguments.iter().copied().chain(files).chain(rest.split(' ')).collect();
+        (Self::start_with(&all), port)
     }
 
     /// A loopback port that nobody listens on.
@@ -91,9 +107,13 @@ impl RedisServer {
         }
     }
 
-    /// Runs one command, which must succeed.
+    /// Runs one command, which must succeed. A sentinel cuts off the clients of a server whose role
+    /// it changes, so that gets a second try.
     pub fn query<T: FromRedisValue>(&self, words: &[&str]) -> T {
-        self.try_query(words).unwrap()
+        match self.try_query(words) {
+            Err(error) if error.is_io_error() => self.try_query(words).unwrap(),
+            answer => answer.unwrap(),
+        }
     }
 
     /// How many scripts it has run, and the microseconds that they took together.

@@ -4,9 +4,9 @@ use std::process::Command;
 use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
 
-use quotapace_tests::RedisServer;
 use quotapace_tests::hot_fleet::{HotFleet, QUOTA};
 use quotapace_tests::worker::{Job, Status, Worker};
+use quotapace_tests::{Certificate, RedisServer};
 
 /// Long enough that a busy machine does not make a live member look dead.
 const HEARTBEAT: Duration = Duration::from_millis(500);
@@ -208,23 +208,11 @@ fn a_pause_and_a_cut_outlive_the_process_that_met_them() {
 }
 
 #[test]
-#[ignore = "needs redis-server or valkey-server, and openssl"]
+#[ignore = "needs redis-server or valkey-server"]
 fn a_member_joins_over_tls_only_with_a_certificate_that_it_trusts() {
     let folder = tempfile::tempdir().unwrap();
-    let [certificate, key] =
-        ["certificate", "key"].map(|name| folder.path().join(name).display().to_string());
-    let made = Command::new("openssl")
-        .env("OPENSSL_CONF", "/dev/null")
-        .args("req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext".split(' '))
-        .args(["subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"])
-        .args(["-out", &certificate, "-keyout", &key])
-        .output();
-    assert!(made.unwrap().status.success());
-    let port = RedisServer::free_port().to_string();
-    let files = ["--tls-cert-file", &certificate, "--tls-key-file", &key];
-    let redis = RedisServer::start_with(
-        &[["--tls-port", &port, "--tls-auth-clients", "no"], files].concat(),
-    );
+    let certificate = Certificate::new(folder.path(), "127.0.0.1");
+    let (redis, port) = RedisServer::start_with_tls(&certificate, &[]);
     let url = format!("rediss://:{}@127.0.0.1:{port}", RedisServer::password());
 
     let untrusting = quotapace_redis::Allowances::in_redis(&url, "api", Default::default());
@@ -234,7 +222,7 @@ fn a_member_joins_over_tls_only_with_a_certificate_that_it_trusts() {
     let mut fleet =
         Fleet { redis, equal_shares: true, workers: vec![], started: 0, over_since: None };
     let mut trusting = program();
-    trusting.env("SSL_CERT_FILE", &certificate);
+    trusting.env("SSL_CERT_FILE", &certificate.public);
     fleet.workers.push(Worker::spawn(trusting, &Job { redis_url: Some(url), ..fleet.job(1.0) }));
     fleet.add(1.0);
     fleet.until_whole();

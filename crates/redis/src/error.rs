@@ -47,6 +47,11 @@ impl Error {
         if error.code() == Some("MOVED") {
             cause = "it is part of a cluster, whose URL begins with redis+cluster://".into();
         }
+        if error.kind() == ErrorKind::ClusterConnectionNotFound {
+            cause = "a node cannot be reached at the address that the cluster announces for it, \
+                     which over TLS must also be in its certificate"
+                .into();
+        }
         // A server that does not know a command repeats its arguments, a password among them.
         cause.truncate(cause.find(", with args").unwrap_or(cause.len()));
         Self::Unavailable { address, cause }
