@@ -1,4 +1,4 @@
-//! A million waiting calls, and a million keys.
+//! A million waiting calls, a million keys, and the callers of a server.
 
 use std::alloc::System;
 use std::time::Duration;
@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures_util::poll;
 use quotapace::{Feedback, Keyed, Limiter, Options};
 use quotapace_bench::{median, time};
+use quotapace_redis::Allowances;
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 use tokio::task::unconstrained;
 use tokio::time::Instant;
@@ -39,6 +40,17 @@ async fn main() {
     tokio::time::sleep(Duration::from_secs(1)).await;
     let longest = (0..MILLION / 10).map(|_| time(|| drop(idle.get("busy")))).max().unwrap();
     println!("Once idle, 100,000 gets leave {}; the longest takes {longest:.1?}", idle.key_count());
+
+    println!("\nAllowances in memory   bytes each   ns a decision");
+    for callers in [100, 100_000] {
+        let (region, allowances) = (Region::new(ALLOCATOR), Allowances::default());
+        let start = Instant::now();
+        for request in 0..MILLION {
+            _ = allowances.admit((request % callers).to_le_bytes(), 1).await;
+        }
+        let nanos = start.elapsed().as_nanos() / MILLION as u128;
+        println!("{callers:12} callers {:12.0} {nanos:15}", held(&region) / callers as f64);
+    }
 }
 
 fn held(region: &Region<System>) -> f64 {

@@ -6,18 +6,19 @@
 use std::convert::Infallible;
 use std::hint::black_box;
 
-use http::{Extensions, HeaderMap, HeaderName};
-use http_body_util::BodyExt;
+use axum::body::Bytes;
+use http::{Extensions, HeaderMap, HeaderName, Method};
+use http_body_util::{BodyExt, Full};
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::TokioExecutor;
-use quotapace::{ControllerKind, LimiterLayer, LimiterMiddleware};
-use quotapace_bench::{nanos_per_call, never_waiting, repeat_async};
+use quotapace::{LimiterLayer, LimiterMiddleware};
+use quotapace_bench::{nanos_per_call, repeat_async, warmed_up};
 use reqwest_middleware::{ClientBuilder, ClientWithMiddleware, Middleware, Next};
+use serde_json::json;
 use tokio::runtime::Runtime;
 use tower::{Layer, Service, ServiceExt, service_fn};
 
 const ROUNDS: usize = 101;
-const CALLS: u64 = 200;
 const USUAL: [(&str, &str); 3] =
     [("content-type", "application/json"), ("server", "bench"), ("cache-control", "no-store")];
 const QUOTAS: [(&str, &[(&str, &str)]); 4] = [
@@ -55,27 +56,50 @@ fn main() {
     let server = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_io().build();
     let client = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let (server, client) = (server.unwrap(), client.unwrap());
-    println!("Client   Quota headers  Request, µs  Paced, µs  Added, ns  Added");
-    for (dialect, quota) in QUOTAS {
+    let gets = QUOTAS.map(|quota| (quota, 0));
+    let chats = [1000, 1_000_000].map(|prompt_bytes| (QUOTAS[2], prompt_bytes));
+    println!("Client   Quota headers  Prompt, bytes  Request, µs  Paced, µs  Added, ns  Added");
+    for ((dialect, quota), prompt_bytes) in gets.into_iter().chain(chats) {
         let headers: HeaderMap = (USUAL.iter().chain(quota))
             .map(|&(name, value)| (HeaderName::from_static(name), value.parse().unwrap()))
             .collect();
-        let url = server.block_on(serve(headers.clone()));
-        row("reqwest", dialect, through_reqwest(&client, &url, &headers));
-        row("tower", dialect, through_tower(&client, &url, &headers));
+        let job = Job::new(&server.block_on(serve(headers.clone())), prompt_bytes);
+        let label = format!("{dialect:13} {prompt_bytes:14}");
+        row("reqwest", &label, through_reqwest(&client, &job, &headers));
+        row("tower", &label, through_tower(&client, &job, &headers));
     }
 }
 
-fn row(client: &str, dialect: &str, [bare, paced, stand_in, paced_stand_in]: [f64; 4]) {
+/// What each contender sends in a round: GETs, or chat calls if there is a prompt.
+struct Job {
+    method: Method,
+    url: String,
+    body: Bytes,
+    calls: u64,
+}
+
+impl Job {
+    fn new(base: &str, prompt_bytes: usize) -> Self {
+        if prompt_bytes == 0 {
+            return Self { method: Method::GET, url: base.into(), body: Bytes::new(), calls: 200 };
+        }
+        let message = json!({ "role": "user", "content": "Why not?\n ".repeat(prompt_bytes / 10) });
+        let body = json!({ "model": "small", "messages": [message] }).to_string().into();
+        let calls = (2_000_000 / prompt_bytes as u64).min(200);
+        Self { method: Method::POST, url: format!("{base}/v1/chat/completions"), body, calls }
+    }
+}
+
+fn row(client: &str, label: &str, [bare, paced, stand_in, paced_stand_in]: [f64; 4]) {
     let added = paced_stand_in - stand_in;
     let (share, bare, paced) = (added / bare * 100.0, bare / 1e3, paced / 1e3);
-    println!("{client:8} {dialect:13} {bare:12.1} {paced:10.1} {added:10.0} {share:5.1}%");
+    println!("{client:8} {label} {bare:12.1} {paced:10.1} {added:10.0} {share:5.1}%");
 }
 
 async fn serve(headers: HeaderMap) -> String {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
-    let app = axum::Router::new().fallback(async move || (headers, "{}"));
+    let app = axum::Router::new().fallback(async move |_: Bytes| (headers, "{}"));
     tokio::spawn(axum::serve(listener, app).into_future());
     url
 }
@@ -102,44 +126,46 @@ impl Middleware for StandIn {
     }
 }
 
-fn through_reqwest(runtime: &Runtime, url: &str, headers: &HeaderMap) -> [f64; 4] {
+fn through_reqwest(runtime: &Runtime, job: &Job, headers: &HeaderMap) -> [f64; 4] {
     let reqwest = reqwest::Client::builder().no_proxy().build().unwrap();
     let bare = || ClientBuilder::new(reqwest.clone());
-    let paced = || bare().with(LimiterMiddleware::new(never_waiting(ControllerKind::Learner)));
+    let paced = || bare().with(LimiterMiddleware::new(warmed_up(runtime)));
     let stand_in = |client: ClientBuilder| client.with(StandIn(headers.clone()));
     let get = |client: ClientWithMiddleware| {
         repeat_async(runtime, async move || {
-            black_box(client.get(url).send().await.unwrap().bytes().await.unwrap());
+            let request = client.request(job.method.clone(), &job.url).body(job.body.clone());
+            black_box(request.send().await.unwrap().bytes().await.unwrap());
         })
     };
     let [a, b, c, d] = &mut [bare(), paced(), stand_in(bare()), stand_in(paced())]
         .map(|client| get(client.build()));
-    nanos_per_call(ROUNDS, CALLS, [a, b, c, d])
+    nanos_per_call(ROUNDS, job.calls, [a, b, c, d])
 }
 
-fn through_tower(runtime: &Runtime, url: &str, headers: &HeaderMap) -> [f64; 4] {
+fn through_tower(runtime: &Runtime, job: &Job, headers: &HeaderMap) -> [f64; 4] {
     let hyper = Client::builder(TokioExecutor::new()).build_http();
     let headers: &'static _ = Box::leak(Box::new(headers.clone()));
     let stand_in = service_fn(|_| std::future::ready(Ok::<_, Infallible>(response(headers))));
-    let layer = LimiterLayer::new(never_waiting(ControllerKind::Learner));
+    let layer = LimiterLayer::new(warmed_up(runtime));
     nanos_per_call(
         ROUNDS,
-        CALLS,
+        job.calls,
         [
-            &mut call(runtime, url, hyper.clone()),
-            &mut call(runtime, url, layer.layer(hyper)),
-            &mut call(runtime, url, stand_in),
-            &mut call(runtime, url, layer.layer(stand_in)),
+            &mut call(runtime, job, hyper.clone()),
+            &mut call(runtime, job, layer.layer(hyper)),
+            &mut call(runtime, job, stand_in),
+            &mut call(runtime, job, layer.layer(stand_in)),
         ],
     )
 }
 
-fn call<S, B: BodyExt>(runtime: &Runtime, url: &str, mut service: S) -> impl FnMut(u64)
+fn call<S, B: BodyExt>(runtime: &Runtime, job: &Job, mut service: S) -> impl FnMut(u64)
 where
-    S: Service<http::Request<String>, Response = http::Response<B>, Error: std::fmt::Debug>,
+    S: Service<http::Request<Full<Bytes>>, Response = http::Response<B>, Error: std::fmt::Debug>,
 {
     repeat_async(runtime, async move || {
-        let request = http::Request::get(url).body(String::new()).unwrap();
+        let request = http::Request::builder().method(&job.method).uri(&job.url);
+        let request = request.body(Full::new(job.body.clone())).unwrap();
         let response = service.ready().await.unwrap().call(request).await.unwrap();
         assert!(black_box(response.into_body().collect().await).is_ok());
     })

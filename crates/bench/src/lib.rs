@@ -1,8 +1,9 @@
 //! What the benchmarks share. Each is a plain program that prints its figures.
 
+use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use quotapace::{ControllerKind, Limiter, Options};
+use quotapace::{Feedback, Limiter, Options};
 use tokio::runtime::Runtime;
 
 /// Something to time: it does its work the given number of times.
@@ -49,15 +50,16 @@ pub fn repeat_async(runtime: &Runtime, mut call: impl AsyncFnMut()) -> impl FnMu
     }
 }
 
-/// A limiter whose units are always in stock: a billion come each second.
-pub fn never_waiting(controller: ControllerKind) -> Limiter {
-    let rate = 60e9;
-    let options = Options {
-        controller,
-        initial_units_per_minute: rate,
-        min_units_per_minute: rate,
-        max_units_per_minute: rate,
-        ..Options::default()
-    };
-    Limiter::new("api", options).expect("the options are valid")
+/// A limiter with default options, which has seen enough calls accepted to hold none back.
+pub fn warmed_up(runtime: &Runtime) -> Limiter {
+    let limiter = Limiter::new("api", Options::default()).expect("the defaults are valid");
+    repeat_async(runtime, async || grant_and_report(&limiter).await)(2_000_000);
+    limiter
+}
+
+/// One call that the API accepts at once.
+#[inline]
+pub async fn grant_and_report(limiter: &Limiter) {
+    let permit = black_box(limiter).acquire(1).await.expect("nothing rejects it");
+    permit.report(Feedback::accepted());
 }
