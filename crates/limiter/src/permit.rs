@@ -28,7 +28,7 @@ impl<'a> Permit<'a> {
     }
 
     /// Tells the limiter what the answer said, ends the call, and returns what the limiter did.
-    #[inline(always)]
+    #[inline]
     pub fn report(mut self, feedback: Feedback) -> Reaction {
         self.tell(&feedback, None, Stage::End)
     }
@@ -63,7 +63,7 @@ impl<'a> Permit<'a> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn tell(
         &mut self,
         feedback: &Feedback,

@@ -13,12 +13,8 @@ pub struct Context<'a> {
     pub options: &'a Options,
     /// The pace, to steer or to lift.
     pub pace: &'a mut Pace,
-    /// The calls that have been granted and have not ended.
-    pub in_flight: u32,
     /// How many instances share the budget, whatever their shares.
     pub instance_count: u32,
-    /// The calls that wait.
-    pub queued: u32,
     pub(crate) steps: &'a mut Steps,
     pub(crate) untold: &'a mut Option<&'static str>,
     pub(crate) reserve: Option<&'a Reserve>,

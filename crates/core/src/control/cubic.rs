@@ -8,7 +8,7 @@ impl Controller for Cubic {
         (situation.peak_rate * self.beta).min(situation.rate).max(situation.min_rate)
     }
 
-    #[inline(always)]
+    #[inline]
     fn increase(&self, situation: &Situation) -> Option<f64> {
         if !situation.waited {
             return None;

@@ -228,8 +228,6 @@ impl<W> LimiterCore<W> {
             now,
             options: &self.options,
             pace: &mut self.pace,
-            in_flight: self.in_flight,
-            queued: self.queue.len(),
             steps: &mut self.steps,
             untold: &mut self.untold,
             reserve: self.reserve.as_deref(),
