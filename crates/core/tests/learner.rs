@@ -182,6 +182,17 @@ fn a_ban_or_a_spent_quota_is_waited_out_up_to_a_day_and_callers_hear_of_it_at_on
 }
 
 #[test]
+fn a_quota_that_successes_spend_holds_calls_for_a_day_at_most() {
+    let mut limiter = Limiter::new(Options::default(), Time::ZERO).unwrap();
+    let mut quota = QuotaHint::new("quota", 0.0);
+    quota.reset = secs(1 << 30).map(Reset::MoreRoomIn);
+    let call = limiter.try_acquire(Time::ZERO, 1).unwrap();
+    limiter.report(at(0.2), &call, &Feedback::accepted().with_quota(quota));
+    limiter.end(at(0.2), &call);
+    assert_eq!(first_grant(&mut limiter, at(1.0)).as_secs_f64() as u32 / 3600, 24);
+}
+
+#[test]
 fn a_long_wait_that_nothing_backs_up_is_retested_at_doubling_intervals() {
     let (mut limiter, mut now) = (learner(), 0.0);
     for minutes in [5, 10, 20, 40, 60, 60] {

@@ -10,7 +10,7 @@ use crate::Pause;
 /// A longer wait is often a mistake or soon lifted, so it is retested unless something backs it up.
 const LONGEST_TRUSTED: Duration = Duration::from_secs(15 * 60);
 /// No quota is longer than a day, so a wait beyond that is junk.
-const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 3600);
+pub(super) const LONGEST_PAUSE: Duration = Duration::from_secs(24 * 3600);
 
 #[derive(Default)]
 pub(super) struct Pauses {

@@ -1,5 +1,6 @@
 //! When a stated quota has room for a call. Any one of four grounds will do.
 
+use super::super::pauses::LONGEST_PAUSE;
 use super::super::traffic::Traffic;
 use super::super::{Amounts, HANDFUL, MINUTE, SAME, TICK, UNITS};
 use super::quota::{Quota, Reading};
@@ -72,7 +73,7 @@ impl Quota {
         let mut alone = if room >= rivals * price {
             0.0
         } else {
-            heard + reset.min(traffic.bounds.max_pause_secs)
+            heard + reset.min(traffic.bounds.max_pause_secs).min(LONGEST_PAUSE.as_secs_f64())
         };
         if is_shared && alone > 0.0 {
             let early = (spaced((part - price / 2.0).max(0.0)) - alone).max(0.0);
