@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use quotapace_core::fleet::{BEATS_TO_EXPIRE, HEARTBEAT, Member, Roster, Sharing};
+use quotapace_core::fleet::{BEATS_TO_EXPIRE, HEARTBEAT, Member, Reply, Roster, Sharing};
 use quotapace_core::{Call, Feedback, LimiterCore, Options, Time};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -204,6 +204,22 @@ fn paused_fleet() -> Fleet {
     fleet.run(2);
     assert_eq!(fleet.paused(), [true; 3]);
     fleet
+}
+
+#[test]
+fn a_store_whose_clock_was_set_back_holds_a_newcomer_for_a_day_at_most() {
+    let year = Time::from_secs(365 * 86_400);
+    let paused = Reply { paused_until: year, ..Reply::default() };
+    let indebted = Reply { saved_secs: -year.as_secs_f64(), ..Reply::default() };
+    for (options, reply, hours) in
+        [(Options::default(), paused, 24), (Options::aimd(), indebted, 1)]
+    {
+        let mut limiter = LimiterCore::<()>::new(options, Time::ZERO).unwrap();
+        let mut member = Member::new(&limiter, Time::ZERO, Sharing::Demand, HEARTBEAT);
+        member.heartbeat(&mut limiter, Time::ZERO);
+        member.on_reply(&mut limiter, Time::ZERO, &reply);
+        assert_eq!(limiter.expected_wait(Time::ZERO, 1).as_secs() / 3600, hours);
+    }
 }
 
 #[test]

@@ -86,7 +86,8 @@ impl Pauses {
         }
         (self.resumes, self.resumed_at) = (resumes, reply.resumed_at);
 
-        let left = reply.paused_until - reply.now;
+        // A store whose clock was set back would otherwise prolong the pause by as much.
+        let left = (reply.paused_until - reply.now).min(LONGEST_SHARED_PAUSE);
         let is_news =
             std::mem::replace(&mut self.paused_until, reply.paused_until) != reply.paused_until;
         let is_own = was_heard && left <= news.left + STORE_TICK;

@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use super::{BEATS_TO_EXPIRE, Draw, Stage};
+use super::{BEATS_TO_EXPIRE, Draw, MEMORY, Stage};
 use crate::{LimiterCore, Time};
 
 /// A newcomer starts with this part of the savings, and leaves the rest to the next.
@@ -26,6 +26,8 @@ pub(super) struct Account {
 impl Account {
     /// Starts `limiter` with what the store drew for it.
     pub fn open<W>(limiter: &mut LimiterCore<W>, now: Time, secs: f64, period: Duration) -> Self {
+        // A deeper debt comes of a store whose clock was set back.
+        let secs = secs.max(-MEMORY.as_secs_f64());
         limiter.start_with_savings(now, secs);
         let held_secs = (secs + period.as_secs_f64()) * limiter.share();
         Self { held_secs, paid: limiter.paid(), unconfirmed_secs: 0.0 }
