@@ -10,9 +10,8 @@ use crate::values::Clock;
 
 /// Judges each item as a whole response, and makes `feedback` a throttle if any is one.
 pub(crate) fn read_items(body: &Body, clock: &Clock, feedback: &mut Feedback) {
-    // As in .NET, one item that cannot be read leaves the batch a success.
-    let items: Option<Vec<_>> = body.elements("/responses").map(|item| read(item, clock)).collect();
-    for item in items.iter().flatten().filter(|item| item.outcome.is_throttle()) {
+    let items = body.elements("/responses").filter_map(|item| read(item, clock));
+    for item in items.filter(|item| item.outcome.is_throttle()) {
         if feedback.outcome != Outcome::Throttled {
             feedback.outcome = item.outcome;
         }
@@ -22,7 +21,7 @@ pub(crate) fn read_items(body: &Body, clock: &Clock, feedback: &mut Feedback) {
 }
 
 fn read(item: &Value, clock: &Clock) -> Option<Feedback> {
-    let status = item.get("status").map_or(Some(200), |status| status.as_u64()?.try_into().ok())?;
+    let status = item["status"].as_u64()?.try_into().ok()?;
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
     let lines = item["headers"].as_object().into_iter().flatten();
     let lines: Vec<_> = lines.map(|(name, value)| (name.to_lowercase(), text(value))).collect();

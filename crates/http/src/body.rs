@@ -4,6 +4,8 @@ use serde_json::Value;
 
 use crate::Answer;
 
+const LONGEST_MESSAGE: usize = 1024;
+
 /// An answer with its body parsed. One that is cut short or is no JSON reads as null.
 pub(crate) struct Body<'a> {
     answer: &'a Answer<'a>,
@@ -26,6 +28,14 @@ impl<'a> Body<'a> {
             return self.json.pointer(pointer).and_then(Value::as_str).into_iter().collect();
         };
         self.elements(array).filter_map(|element| element.pointer(rest)?.as_str()).collect()
+    }
+
+    /// The whole body, if it is a short message in plain text. A page may mention anything.
+    pub fn plain_text(&self) -> Option<&str> {
+        let text =
+            self.json.as_str().map_or_else(|| str::from_utf8(self.answer.body).ok(), Some)?;
+        let is_marked_up = text.trim_start().starts_with(['{', '[', '<']);
+        (text.len() <= LONGEST_MESSAGE && !is_marked_up).then_some(text)
     }
 
     /// AWS's error code, where it comes in a header or in XML.

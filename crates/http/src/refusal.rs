@@ -34,8 +34,15 @@ const CODE_PLACES: [&str; 16] = [
     "/error_code",
     "/__type",
 ];
-const MESSAGE_PLACES: [&str; 5] =
-    ["/error/message", "/message", "/error", "/errors/*/message", "/detail"];
+const MESSAGE_PLACES: [&str; 7] = [
+    "/error/message",
+    "/message",
+    "/Message",
+    "/error",
+    "/errors/*",
+    "/errors/*/message",
+    "/detail",
+];
 
 /// Codes are compared by their letters alone, in lower case. The first cause that shows counts.
 const SIGNS: [(Cause, &[&str], &[&str]); 3] = [
@@ -53,7 +60,7 @@ const SIGNS: [(Cause, &[&str], &[&str]); 3] = [
     (Cause::OverQuota, &THROTTLE_CODES, &[]),
 ];
 
-const THROTTLE_CODES: [&str; 25] = [
+const THROTTLE_CODES: [&str; 24] = [
     "ratelimited",
     "ratelimiterror",
     "ratelimitexceeded",
@@ -70,7 +77,6 @@ const THROTTLE_CODES: [&str; 25] = [
     // Those that AWS's own SDKs take for a throttle.
     "bandwidthlimitexceeded",
     "ecthrottledexception",
-    "limitexceededexception",
     "priorrequestnotcomplete",
     "provisionedthroughputexceededexception",
     "requestlimitexceeded",
@@ -102,6 +108,7 @@ impl<'a> Refusal<'a> {
     pub fn in_body(body: &'a Body<'a>) -> Self {
         let codes = CODE_PLACES.iter().flat_map(|place| body.texts(place));
         let messages = MESSAGE_PLACES.iter().flat_map(|place| body.texts(place));
+        let messages = messages.chain(body.plain_text());
         Self {
             body,
             codes: codes.chain(body.aws_code()).map(letters_of_code).collect(),
@@ -111,9 +118,10 @@ impl<'a> Refusal<'a> {
 
     pub fn cause(&self, status: u16) -> Option<Cause> {
         let shown = SIGNS.iter().find(|(_, codes, phrases)| self.has(codes) || self.says(phrases));
-        let in_words =
-            || (status == 403 && self.says(&THROTTLE_PHRASES)).then_some(Cause::OverQuota);
-        shown.map(|sign| sign.0).or_else(in_words)
+        // AWS has that code for a full table or account too, which no wait will mend.
+        let is_in_words = (status == 403 && self.says(&THROTTLE_PHRASES))
+            || (self.has(&["limitexceededexception"]) && self.says(&["rate exceeded"]));
+        shown.map(|sign| sign.0).or(is_in_words.then_some(Cause::OverQuota))
     }
 
     pub fn has(&self, codes: &[&str]) -> bool {

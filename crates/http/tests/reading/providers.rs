@@ -53,6 +53,13 @@ fn a_provider_tells_a_throttle_from_what_looks_like_one() {
         (Aws, 400, "x-amzn-ErrorType: ThrottlingException:detail", "", Throttled, None),
         (Aws, 503, "", "<Error><Code>SlowDown</Code></Error>", Throttled, None),
         (Aws, 400, "", r#"{"__type":"ValidationException","message":"Throttling"}"#, Accepted, None),
+        (Aws, 400, "", r#"{"__type":"LimitExceededException","message":"Rate exceeded for stream s"}"#, Throttled, None),
+        (Aws, 400, "", r#"{"__type":"LimitExceededException","Message":"Too many tables"}"#, Accepted, None),
+        (Standard, 403, "", "Rate Limit Exceeded\n", Throttled, None),
+        (Standard, 403, "", r#"{"errors":["Rate limit exceeded"]}"#, Throttled, None),
+        (Standard, 403, "", "<p>Sign in. Is your rate limit exceeded?", Accepted, None),
+        (Standard, 429, "", "Too many requests. Try again in 30 seconds.", Throttled, Some(30.0)),
+        (Standard, 429, "", r#""Retry after 2s""#, Throttled, Some(2.0)),
         (Aws, 503, "", "<Error><Code>ServiceUnavailable</Code></Error>", Unavailable, None),
         (Google, 403, "", r#"{"error":{"errors":[{"reason":"quotaExceeded"}]}}"#, Throttled, None),
         (Standard, 403, "", r#"{"error":{"errors":[{"reason":"quotaExceeded"}]}}"#, Accepted, None),
@@ -69,7 +76,7 @@ fn a_provider_tells_a_throttle_from_what_looks_like_one() {
         (Standard, 200, "", QUERY, Accepted, None),
         (Gemini, 429, "", r#"[{"error":{"details":[{"x":1},{"retryDelay":"9s"}]}}]"#, Throttled, Some(9.0)),
         (Gemini, 429, "", r#"{"error":{"message":"Quota exceeded for metric: m, limit: 0, model: x"}}"#, Exhausted, None),
-        (Graph, 200, "", r#"{"responses":[{"status":429},{"status":"200"}]}"#, Accepted, None),
+        (Graph, 200, "", r#"{"responses":[{"status":429},{"status":"200"}]}"#, Throttled, None),
         (Graph, 200, "", r#"{"responses":[{"status":503},{}]}"#, Accepted, None),
     ] {
         let read = read(provider, status, headers, body).feedback;
