@@ -34,7 +34,11 @@ impl Setup {
         let (mut together, mut pending, mut refused) = (self.clone(), Vec::new(), Vec::new());
         for edit in edits {
             match apply(&mut together, &edit) {
-                Ok(()) => pending.push(edit),
+                Ok(()) => {
+                    // Only the last counts, and each one more would cost a check in each round.
+                    pending.retain(|(key, _): &Edit| *key != edit.0);
+                    pending.push(edit);
+                }
                 Err(cause) => refused.push((edit, cause)),
             }
         }

@@ -9,8 +9,8 @@ use quotapace_sim::scenario::{PARAMS, Preset};
 
 use crate::{CASES, Case, Key, Setup, Source};
 
-/// The longest link that is read.
-pub const MAX_BYTES: usize = 16_384;
+/// The longest link that is read. It has room for the most events, each at its longest in use.
+pub const MAX_BYTES: usize = 32_768;
 
 const CASE: &str = "case";
 const PROVIDER: &str = "provider";

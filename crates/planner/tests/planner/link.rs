@@ -40,6 +40,20 @@ fn every_setting_survives_a_link() {
 }
 
 #[test]
+fn a_link_has_room_for_the_most_events() {
+    let events = ["1209600:demand:x0.3333333333333333:1209600"; 500].join(",");
+    let opened = link::read(&format!("#sim?events={events}")).unwrap();
+    assert_eq!(opened.setup.scenario.events.len(), 500);
+    assert_eq!(link::read(&link::write(&opened.setup)).unwrap(), opened);
+}
+
+#[test]
+fn a_part_that_comes_again_is_judged_once() {
+    let opened = link::read(&format!("#sim?{}", "o.burst=0&".repeat(1000))).unwrap();
+    assert_eq!(opened.problems.len(), 1);
+}
+
+#[test]
 fn each_bad_part_is_named_and_the_rest_applies() {
     let opened = link::read(
         "#sim?n=0&q=1800&mode=best&o.brust=3&o.aimd.decreaseFactor=2&o.queueLimit=9&x=1",
