@@ -5,7 +5,7 @@ use quotapace_sim::trace::Trace;
 use serde::{Deserialize, Serialize};
 
 use super::LogError;
-use super::columns::{Amounts, Column, Times, listed};
+use super::columns::{Amounts, Column, Times, joined, listed};
 use super::dates::is_time_of_day;
 use super::names::{self, COST, DATE, INSTANCE, Names, TIME};
 
@@ -89,6 +89,17 @@ impl Choice {
             instance: instance?.map(|label| find(Part::Instance, &label)).transpose()?,
             filter: filter.transpose()?,
         })
+    }
+
+    /// Asks after all, if the first rows showed no cost and these `late` fields may be one.
+    pub(super) fn reopen_cost(&mut self, late: &[Column]) -> Result<(), LogError> {
+        if self.cost.take_if(|cost| cost.is_empty() && !late.is_empty()).is_none() {
+            return Ok(());
+        }
+        Err(Part::Cost.question(format!(
+            "What does a request cost? The first rows do not say, but later ones have {}.",
+            listed(&late.iter().collect::<Vec<_>>(), "and")
+        )))
     }
 }
 
@@ -191,11 +202,10 @@ fn rows(all: &[&Column]) -> Result<Option<Filter>, LogError> {
         if column.kinds.iter().any(|kind| kind == K6_REQUESTS) {
             return Ok(Some(Filter { column: column.label.clone(), text: K6_REQUESTS.into() }));
         } else if !column.name.eq_ignore_ascii_case("metric") && column.kinds.len() > 1 {
-            let kinds: Vec<_> = column.kinds.iter().map(|kind| quoted(kind)).collect();
             return Err(Part::Rows.question(format!(
                 "Which rows are requests? The file has rows for each \"{}\": {}.",
                 column.label,
-                kinds.join(", ")
+                joined(column.kinds.iter().map(|kind| quoted(kind)).collect(), "and")
             )));
         }
     }

@@ -60,6 +60,18 @@ impl Column {
         self.amounts != Amounts::Other
     }
 
+    /// A field of whole numbers that first shows below the first rows.
+    pub(super) fn late(name: &str, example: &str) -> Self {
+        Self {
+            label: printable(name, MAX_NAME_CHARS),
+            example: printable(example, EXAMPLE_CHARS),
+            kinds: Vec::new(),
+            name: name.into(),
+            times: None,
+            amounts: Amounts::Whole,
+        }
+    }
+
     pub(super) fn all(layout: &Layout, head: &[u8]) -> Vec<Self> {
         let mut labels = BTreeSet::new();
         let columns = layout.names.iter().zip(layout.sample(head)).enumerate();
@@ -84,10 +96,14 @@ impl Column {
 
 /// The labels in quotes, with `joint` before the last.
 pub(super) fn listed(columns: &[&Column], joint: &str) -> String {
+    joined(columns.iter().map(|column| format!("\"{}\"", column.label)).collect(), joint)
+}
+
+/// The first few of these, as in a sentence.
+pub(super) fn joined(mut labels: Vec<String>, joint: &str) -> String {
     const MOST: usize = 12;
-    let mut labels: Vec<_> = columns.iter().map(|column| format!("\"{}\"", column.label)).collect();
     if labels.len() > MOST {
-        labels.splice(MOST.., [format!("{} more", columns.len() - MOST)]);
+        labels.splice(MOST.., [format!("{} more", labels.len() - MOST)]);
     }
     let last = labels.pop().unwrap_or_default();
     if labels.is_empty() { last } else { format!("{} {joint} {last}", labels.join(", ")) }

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use quotapace_core::options::text::quoted;
 
 use super::clock::Clock;
-use super::names::TIME;
-use super::records::{Record, Records};
-use super::{LogError, access_log, json_lines};
+use super::names::{COST, TIME};
+use super::records::{Record, Records, row_limits};
+use super::{LogError, Part, access_log, json_lines};
 
 /// Where they tie, the last wins: in a file of one column, a comma is then a decimal mark.
 const DELIMITERS: [u8; 4] = *b",|\t;";
@@ -71,9 +71,34 @@ impl Layout {
             (None, _) => "the file is empty",
             _ => match Self::by_width(&splits) {
                 Some(layout) => return Ok(layout),
-                None => "the first row does not end: is this a request log?",
+                None => return Err(LogError::new(row_limits()).in_row(1)),
             },
         }))
+    }
+
+    /// Adds the chosen costs that are fields which the first rows lack.
+    pub fn expect_costs(&mut self, labels: &[String]) {
+        let Format::JsonLines(columns) = &mut self.format else { return };
+        for label in labels.iter().filter(|label| COST.rank(label).is_some()) {
+            if !self.names.iter().any(|name| name.eq_ignore_ascii_case(label)) {
+                columns.insert(label.clone(), self.names.len());
+                self.names.push(label.clone());
+            }
+        }
+    }
+
+    /// Adds the limit that may be why no column of times was found.
+    pub fn with_limit_met(&self, error: LogError) -> LogError {
+        let limit = match (&self.format, error.part.unwrap_or(Part::Time)) {
+            (Format::JsonLines(_), Part::Time) if self.names.len() >= MAX_FIELDS => {
+                format!("Only the first {MAX_FIELDS} fields are read.")
+            }
+            (Format::Csv(_), Part::Time) if self.names.len() == 1 => {
+                format!("A header may have {MAX_TITLE_ROWS} rows above it.")
+            }
+            _ => return error,
+        };
+        LogError { cause: format!("{}. {limit}", error.cause.trim_end_matches('.')), ..error }
     }
 
     pub fn records(&self) -> Records {
@@ -91,8 +116,13 @@ impl Layout {
         }
     }
 
-    /// A row's cells, of which there may be fewer than names.
-    pub fn cells<'a>(&self, record: &'a Record) -> Result<Cow<'a, [Cow<'a, str>]>, String> {
+    /// A row's cells, of which there may be fewer than names. `other` sees each field that is no
+    /// column, with its text.
+    pub fn cells<'a>(
+        &self,
+        record: &'a Record,
+        mut other: impl FnMut(&str, &str),
+    ) -> Result<Cow<'a, [Cow<'a, str>]>, String> {
         let line = &*record.cells[0];
         match &self.format {
             Format::Csv(delimiter) if !record.is_blank_from(self.names.len()) => Err(format!(
@@ -102,10 +132,9 @@ impl Layout {
             Format::Csv(_) => Ok(Cow::Borrowed(&record.cells)),
             Format::JsonLines(columns) => {
                 let mut cells = vec![Cow::from(""); columns.len()];
-                json_lines::fields(line, &mut |path, text| {
-                    if let Some(&column) = columns.get(path) {
-                        cells[column] = text;
-                    }
+                json_lines::fields(line, &mut |path, text| match columns.get(path) {
+                    Some(&column) => cells[column] = text,
+                    None => other(path, &text),
                 })
                 .ok_or_else(|| format!("{} is not a whole JSON object", quoted(line)))?;
                 Ok(cells.into())
@@ -125,7 +154,7 @@ impl Layout {
         {
             if record.row > self.header_row
                 && record.cells != self.names
-                && let Ok(cells) = self.cells(&record)
+                && let Ok(cells) = self.cells(&record, |_, _| ())
             {
                 let filled = columns.iter_mut().zip(&*cells).filter(|(_, cell)| !cell.is_empty());
                 filled.for_each(|(column, cell)| column.push(cell.to_string()));

@@ -12,7 +12,6 @@ mod json_lines;
 mod layout;
 mod names;
 mod number;
-mod outcome;
 mod reader;
 mod records;
 mod rows;
@@ -23,8 +22,7 @@ use serde::{Deserialize, Serialize};
 pub use choice::{Choice, Filter, Part};
 pub use columns::Column;
 pub use json_lines::is_json_lines;
-pub use outcome::{Outcome, read};
-pub use reader::{MAX_BYTES, Reader};
+pub use reader::{Outcome, read};
 pub use summary::Reading;
 
 const SECOND: i64 = 1_000_000_000;

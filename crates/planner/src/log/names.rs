@@ -99,6 +99,7 @@ pub(super) fn is_metric(name: &str) -> bool {
 
 /// The words of a column's name, with `µs` as `us`, and `TOTALTOKENS` as two.
 fn words(name: &str) -> Vec<String> {
+    let name = &name[..name.floor_char_boundary(2 * MAX_NAME_CHARS)];
     let name = name.replace('µ', "u").to_snake_case().replace("tokens", "_tokens");
     name.split('_').filter(|word| !word.is_empty()).map(Into::into).collect()
 }

@@ -1,88 +1,82 @@
+//! A whole file, from its bytes to all that there is to say of it.
+
+use std::io::Read;
+
+use encoding_rs_io::DecodeReaderBytes;
 use quotapace_sim::figures::grouped;
+use serde::{Deserialize, Serialize};
 
 use super::layout::Layout;
-use super::records::{MAX_ROW_BYTES, Records};
+use super::records::MAX_ROW_BYTES;
 use super::rows::Rows;
 use super::{Choice, Column, LogError, Reading};
 
-/// The largest file that is read.
-pub const MAX_BYTES: u64 = 4_000_000_000;
-/// The layout is looked for in this much of the file, however the chunks fall.
-const HEAD_BYTES: usize = MAX_ROW_BYTES;
+const MAX_BYTES: u64 = 4_000_000_000;
+/// The layout is looked for in the first chunk, so that must hold the longest row.
+const CHUNK_BYTES: u64 = MAX_ROW_BYTES as u64;
 
-/// Reads a log in UTF-8 from chunks that may end anywhere. A call takes time in proportion to its
-/// chunk, but for the one that completes the first mebibyte. After an error or the end, only
-/// [`columns`](Self::columns) and [`choice`](Self::choice) are of use.
-#[derive(Default)]
-pub struct Reader {
-    choice: Choice,
-    columns: Vec<Column>,
-    bytes_fed: u64,
-    head: Vec<u8>,
-    body: Option<(Records, Rows)>,
-}
-
-impl Reader {
-    /// A reader that works out whatever `choice` leaves open.
-    pub fn new(choice: Choice) -> Self {
-        Self { choice, ..Self::default() }
-    }
-
-    /// Refuses a file by its size, before any of it is read.
-    pub fn check_size(bytes: u64) -> Result<(), LogError> {
-        if bytes > MAX_BYTES {
-            let most = grouped(MAX_BYTES as f64);
-            return Err(LogError::new(format!("a log may have {most} bytes, and this has more")));
-        }
-        Ok(())
-    }
-
-    /// Takes the next part of the file.
-    pub fn feed(&mut self, mut chunk: &[u8]) -> Result<(), LogError> {
-        self.bytes_fed += chunk.len() as u64;
-        Self::check_size(self.bytes_fed)?;
-        if self.body.is_none() {
-            let wanted = chunk.len().min(HEAD_BYTES - self.head.len());
-            self.head.extend_from_slice(&chunk[..wanted]);
-            chunk = &chunk[wanted..];
-            if self.head.len() == HEAD_BYTES {
-                self.body = Some(self.begin()?);
-            }
-        }
-        self.body.as_mut().map_or(Ok(()), |body| read(body, chunk))
-    }
-
-    /// Ends the file.
-    pub fn finish(&mut self) -> Result<Reading, LogError> {
-        self.feed(b"\n")?;
-        let (records, rows) = self.body.take().map_or_else(|| self.begin(), Ok)?;
-        records.check_closed()?;
-        rows.finish(&self.columns)
-    }
-
-    /// The columns to choose from, once they are found.
-    pub fn columns(&self) -> &[Column] {
-        &self.columns
-    }
-
+/// What came of reading a file.
+#[derive(Serialize, Deserialize)]
+pub struct Outcome {
+    /// The columns to choose from, if they were found.
+    pub columns: Vec<Column>,
     /// The choice that was given, with every part filled in that left no doubt.
-    pub fn choice(&self) -> &Choice {
-        &self.choice
-    }
-
-    fn begin(&mut self) -> Result<(Records, Rows), LogError> {
-        let layout = Layout::find(&self.head)?;
-        self.columns = Column::all(&layout, &self.head);
-        let roles = self.choice.settle(&self.columns)?;
-        let mut body = (layout.records(), Rows::new(layout, roles));
-        read(&mut body, &self.head)?;
-        Ok(body)
-    }
+    pub choice: Choice,
+    /// The log, or why there is none.
+    pub reading: Result<Reading, LogError>,
 }
 
-fn read((records, rows): &mut (Records, Rows), mut chunk: &[u8]) -> Result<(), LogError> {
-    while let Some(record) = records.next(&mut chunk)? {
-        rows.add(&record)?;
+/// Reads a file of `size` bytes in UTF-8, or in UTF-16 with a byte order mark.
+pub fn read(file: impl Read, size: u64, mut choice: Choice) -> Outcome {
+    // The last row need not end in a line break.
+    let mut text = DecodeReaderBytes::new(file).chain(&b"\n"[..]);
+    let mut columns = Vec::new();
+    let reading = check_size(size).and_then(|()| stream(&mut text, &mut choice, &mut columns));
+    Outcome { columns, choice, reading }
+}
+
+fn stream(
+    text: &mut impl Read,
+    choice: &mut Choice,
+    columns: &mut Vec<Column>,
+) -> Result<Reading, LogError> {
+    let mut chunk = next_chunk(text)?;
+    let mut layout = Layout::find(&chunk)?;
+    layout.expect_costs(choice.cost.as_deref().unwrap_or_default());
+    *columns = Column::all(&layout, &chunk);
+    let was_cost_open = choice.cost.is_none();
+    let roles = choice.settle(columns).map_err(|error| layout.with_limit_met(error))?;
+
+    let (mut records, mut rows) = (layout.records(), Rows::new(layout, roles));
+    // A pipe has no size to refuse it by.
+    let mut size = 0;
+    while !chunk.is_empty() {
+        check_size(size)?;
+        size += chunk.len() as u64;
+        let mut rest = &chunk[..];
+        while let Some(record) = records.next(&mut rest)? {
+            rows.add(&record)?;
+        }
+        chunk = next_chunk(text)?;
+    }
+    records.check_closed()?;
+    columns.extend_from_slice(&rows.late_costs);
+    if was_cost_open {
+        choice.reopen_cost(&rows.late_costs)?;
+    }
+    rows.finish(columns)
+}
+
+fn next_chunk(text: &mut impl Read) -> Result<Vec<u8>, LogError> {
+    let mut chunk = Vec::with_capacity(CHUNK_BYTES as usize);
+    let read = text.take(CHUNK_BYTES).read_to_end(&mut chunk);
+    read.map(|_| chunk).map_err(|error| LogError::new(error.to_string()))
+}
+
+fn check_size(bytes: u64) -> Result<(), LogError> {
+    if bytes > MAX_BYTES {
+        let most = grouped(MAX_BYTES as f64);
+        return Err(LogError::new(format!("a log may have {most} bytes, and this has more")));
     }
     Ok(())
 }

@@ -65,12 +65,7 @@ impl Records {
                 Ok(Some(Record { row: self.row, cells: ends.iter().map(next).collect() }))
             }
             ReadRecordResult::OutputFull | ReadRecordResult::OutputEndsFull => {
-                let [bytes, cells] = [MAX_ROW_BYTES, MAX_COLUMNS].map(|most| grouped(most as f64));
-                let cause = format!(
-                    "a row may have {bytes} bytes and {cells} cells, and this one has more; is a \
-                     quote left open?"
-                );
-                Err(LogError::new(cause).in_row(self.row + 1))
+                Err(LogError::new(row_limits()).in_row(self.row + 1))
             }
         }
     }
@@ -89,6 +84,14 @@ impl Record<'_> {
     pub fn is_blank_from(&self, column: usize) -> bool {
         self.cells.iter().skip(column).all(|cell| cell.is_empty())
     }
+}
+
+/// The cause for a row that does not end.
+pub(super) fn row_limits() -> String {
+    let [bytes, cells] = [MAX_ROW_BYTES, MAX_COLUMNS].map(|most| grouped(most as f64));
+    format!(
+        "a row may have {bytes} bytes and {cells} cells, and this one has more; is a quote left open?"
+    )
 }
 
 fn cell(bytes: &[u8]) -> Cow<'_, str> {

@@ -1,6 +1,7 @@
 //! Turns the records below the header into requests.
 
 use std::borrow::Cow;
+use std::num::NonZeroU32;
 
 use quotapace_core::options::text::quoted;
 use quotapace_sim::figures::{grouped, span};
@@ -17,7 +18,11 @@ use super::records::Record;
 use super::summary::{Note, Notes};
 use super::{Column, LogError, Part, Reading};
 
+const MOST_LATE_COSTS: usize = 16;
+
 pub(super) struct Rows {
+    /// The fields that may be costs, and that the first rows lack.
+    pub late_costs: Vec<Column>,
     layout: Layout,
     roles: Roles,
     clock: Clock,
@@ -35,6 +40,7 @@ impl Rows {
             clock: Clock::new(names::unit(&layout.names[roles.time]), layout.delimiter()),
             numbers: roles.cost.iter().map(|_| Numbers::for_costs(layout.delimiter())).collect(),
             costs: Vec::new(),
+            late_costs: Vec::new(),
             layout,
             roles,
             requests: Builder::default(),
@@ -90,7 +96,14 @@ impl Rows {
     }
 
     fn add_request(&mut self, record: &Record) -> Result<Option<Note>, LogError> {
-        let cells = self.layout.cells(record).map_err(LogError::new)?;
+        let late = &mut self.late_costs;
+        let watch = |name: &str, text: &str| {
+            let is_new = late.len() < MOST_LATE_COSTS && late.iter().all(|it| it.name != name);
+            if is_new && text.parse::<NonZeroU32>().is_ok() && names::COST.rank(name).is_some() {
+                late.push(Column::late(name, text));
+            }
+        };
+        let cells = self.layout.cells(record, watch).map_err(LogError::new)?;
         let cell = |column: usize| cells.get(column).map_or("", |cell| cell);
         if self.roles.filter.as_ref().is_some_and(|(column, text)| cell(*column) != text) {
             return Ok(Some(Note::FilteredOut));

@@ -2,7 +2,7 @@
 
 use quotapace_core::Time;
 use quotapace_planner::Setup;
-use quotapace_planner::log::{Choice, Filter, LogError, MAX_BYTES, Part, Reader, Reading};
+use quotapace_planner::log::{self, Choice, Filter, LogError, Part, Reading};
 use quotapace_sim::scenario::Story;
 use quotapace_sim::trace::Trace;
 use quotapace_sim::{Mode, Race, Results};
@@ -12,9 +12,7 @@ fn read(text: impl AsRef<[u8]>) -> Result<Reading, LogError> {
 }
 
 fn read_with(choice: Choice, text: impl AsRef<[u8]>) -> Result<Reading, LogError> {
-    let mut reader = Reader::new(choice);
-    reader.feed(text.as_ref())?;
-    reader.finish()
+    log::read(text.as_ref(), text.as_ref().len() as u64, choice).reading
 }
 
 #[track_caller]
@@ -208,7 +206,7 @@ fn doubt_is_a_question_that_names_the_candidates_and_a_choice_answers_it() {
         (
             "metric_name,time\ncalls,T0\nvus,T0\ncalls,T1\n",
             Part::Rows,
-            "\"calls\", \"vus\"",
+            "\"calls\" and \"vus\"",
             calls,
             2,
         ),
@@ -261,7 +259,7 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_row() {
         ("{\"ts\":NaN}\n{\"ts\":1}\n{\"ts\":2}", Some(1), "not a whole JSON object"),
         ("time,cost\n", None, "no requests"),
         ("time,cost\n1,0\n", None, "no request costs"),
-        (&"x".repeat(1 << 21), None, "does not end"),
+        (&"x".repeat(1 << 21), Some(1), "a row may have"),
         ("\n\n", None, "empty"),
         ("PK\u{3}\u{4}\0\0", None, "not plain text"),
     ] {
@@ -272,7 +270,17 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_row() {
 
 #[test]
 fn what_is_past_a_limit_is_refused() {
-    assert!(Reader::check_size(MAX_BYTES).is_ok() && Reader::check_size(MAX_BYTES + 1).is_err());
+    let of_size = |size| log::read(&b"time\n1"[..], size, Choice::default()).reading;
+    assert!(of_size(4_000_000_000).is_ok() && of_size(4_000_000_001).is_err());
+    let fields: String = (0..1000).map(|n| format!("\"f{n}\":1,")).collect();
+    for (file, cause) in [
+        (format!("{}time,cost\n0,1\n", "A title\n".repeat(999)), "may have 100 rows above it"),
+        (format!("{{{fields}\"time\":0}}\n"), "the first 1000 fields"),
+        (format!("time{}\n", ",a;b|c\td".repeat(1 << 17)), "16,384 cells"),
+    ] {
+        let error = read(file).unwrap_err();
+        assert!(error.cause.contains(cause), "{error}");
+    }
     let long_row = read(format!("time,note\n1,a\n2,{}\n", "x".repeat(2 << 20))).unwrap_err();
     assert!(long_row.to_string().starts_with("row 3: a row may have"), "{long_row}");
     let spike = quiet_day(trace(&format!("time\n{}", "1\n".repeat(50_001))));
@@ -306,8 +314,7 @@ fn the_summary_and_the_first_rows_say_what_was_understood() {
 }
 
 #[test]
-fn chunks_may_end_anywhere() {
-    // Each is longer than the start of a file, which is gathered before any row is read.
+fn rows_may_straddle_chunks() {
     let note = "é".repeat(300);
     let rows = |row: &dyn Fn(u32) -> String| (0..2000).map(row).collect::<String>();
     for file in [
@@ -315,11 +322,22 @@ fn chunks_may_end_anywhere() {
         rows(&|n| format!("{{\"ts\":{n},\"note\":\"{note}\"}}\r\n")),
         rows(&|n| access_line(n % 60).replace("curl", &note)),
     ] {
-        let whole = read(&file).unwrap();
-        assert_eq!(whole.trace.requests(), 2000);
-        let mut reader = Reader::default();
-        file.as_bytes().chunks(7).for_each(|chunk| reader.feed(chunk).unwrap());
-        assert_eq!(reader.finish(), Ok(whole));
+        assert_eq!(trace(&file).requests(), 2000);
+    }
+}
+
+#[test]
+fn a_cost_that_only_later_rows_have_is_asked_about() {
+    let late = "{\"ts\":2,\"usage\":{\"input_tokens\":800,\"output_tokens\":90},\"port\":80}\n";
+    let file = "{\"ts\":1}\n".repeat(1500) + late;
+    let asked = log::read(file.as_bytes(), 0, Choice::default());
+    assert!(asked.reading.unwrap_err().is_question && asked.choice.cost.is_none());
+    let offered: Vec<_> = asked.columns[1..].iter().map(|column| column.label.clone()).collect();
+    assert_eq!(offered, ["usage.input_tokens", "usage.output_tokens"]);
+    for (cost, units) in [(&offered[..], 890), (&offered[..1], 800), (&[], 1501)] {
+        let choice = Choice { cost: Some(cost.into()), ..Choice::default() };
+        let answered = log::read(file.as_bytes(), 0, choice);
+        assert_eq!((answered.reading.unwrap().trace.units(), answered.columns.len()), (units, 3));
     }
 }
 
