@@ -6,33 +6,26 @@ use std::rc::Rc;
 use js_sys::{Array, Uint8Array};
 use quotapace_planner::log::Choice;
 use wasm_bindgen::prelude::*;
-use web_sys::{Event, File, MessageEvent, Worker};
+use web_sys::File;
 
-use super::start::start;
-use crate::browser::listen;
+use super::running::Running;
 use crate::state::trace::{Job, Stage};
 
 /// A log that is being read. Dropping it ends the worker.
 pub struct LogJob {
-    worker: Option<Worker>,
+    _worker: Option<Running>,
     stage: Rc<RefCell<Option<Stage>>>,
 }
 
 impl LogJob {
     pub fn start(file: &File, choice: &Choice) -> Self {
-        let worker = start("log-reader");
-        let stage = Rc::new(RefCell::new(worker.is_none().then_some(Stage::Failed)));
         let choice = postcard::to_allocvec(choice).expect("a choice is plain data");
         let request = Array::of2(file, &Uint8Array::from(&choice[..]));
-        if let Some(worker) = &worker {
-            let (heard, failed, asked) = (stage.clone(), stage.clone(), worker.clone());
-            listen(worker, "message", move |event: MessageEvent| match event.data() {
-                ready if ready.is_null() => asked.post_message(&request).unwrap_throw(),
-                news => _ = heard.replace(Some(stage_of(news))),
-            });
-            listen(worker, "error", move |_: Event| _ = failed.replace(Some(Stage::Failed)));
-        }
-        Self { worker, stage }
+        let stage = Rc::new(RefCell::new(None));
+        let heard = stage.clone();
+        let hear =
+            move |news: Option<_>| _ = heard.replace(Some(news.map_or(Stage::Failed, stage_of)));
+        Self { _worker: Running::start("log-reader", request, hear), stage }
     }
 }
 
@@ -47,11 +40,5 @@ fn stage_of(news: JsValue) -> Stage {
 impl Job for LogJob {
     fn news(&mut self) -> Option<Stage> {
         self.stage.take()
-    }
-}
-
-impl Drop for LogJob {
-    fn drop(&mut self) {
-        self.worker.iter().for_each(Worker::terminate);
     }
 }
