@@ -97,6 +97,7 @@ fn an_unknown_key_is_named_with_the_nearest_one() {
 #[test]
 fn a_malformed_file_gets_its_cause() {
     refused(r#""Burst": "0:0:1", "burst": "0:0:2""#, &["burst", "twice"]);
+    refused(r#""Limits": ["9 rps"], "Limits": ["2 in flight"]"#, &["Limits", "twice"]);
     refused("\n'Burst': 1", &["line 2"]);
     let deep = format!("{}1{}", r#"{"a":"#.repeat(65), "}".repeat(65));
     for (json, cause) in [("", "empty"), ("[]", "object"), (deep.as_str(), "64 levels")] {

@@ -81,10 +81,10 @@ fn add_object(
             _ => None,
         };
         let text = scalar_text(&property.value);
-        let merges = matches!(property.value, Value::Object(_) | Value::Array(_));
+        let is_empty_group = matches!(property.value, Value::Object(_));
         match leaves.by_path.entry(path.to_ascii_lowercase()) {
             Entry::Vacant(entry) => _ = entry.insert(Leaf { path, text, items }),
-            Entry::Occupied(_) if merges => {}
+            Entry::Occupied(_) if is_empty_group => {}
             Entry::Occupied(_) => {
                 return Err(format!(
                     "the key {} is given twice",
