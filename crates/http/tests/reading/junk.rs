@@ -69,14 +69,9 @@ fn reading(rng: &mut ChaCha8Rng) -> Reading {
     read(provider, status, &lines, &text(rng, BODIES))
 }
 
-/// `QUOTAPACE_JUNK_SEEDS` makes a longer run of it.
-fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("QUOTAPACE_JUNK_SEEDS").map_or(300, |seeds| seeds.parse().unwrap())
-}
-
 #[tokio::test(start_paused = true)]
 async fn whatever_is_sent_the_reading_is_sane_and_the_limiter_keeps_its_bounds() {
-    for seed in seeds() {
+    for seed in 0..300 {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let controller = *ControllerKind::ALL.choose(&mut rng).unwrap();
         let limiter = limiter(Options { controller, ..Options::dotnet() });
