@@ -9,9 +9,19 @@ use crate::head::Head;
 use crate::quota_line::{Role, Subject};
 use crate::{ietf, values};
 
-/// With no window to bear it out, a success's reset beyond this is taken for milliseconds. If that
-/// is wrong it costs one refusal, while the opposite mistake would stop all calls for hours.
+/// With no window to bear it out, a bare number of seconds beyond this may well be milliseconds.
 const LONGEST_LIKELY_RESET: Duration = Duration::from_secs(3600);
+/// The stems whose resets are defined in seconds, and in milliseconds.
+const IETF_STEM: &str = "ratelimit";
+const KUCOIN_STEM: &str = "gw-ratelimit";
+
+/// A reset, as far as its unit is known.
+#[derive(Clone, Copy)]
+enum Delay {
+    Sure(Duration),
+    /// Read as seconds. To believe that wrongly would stop all calls for hours.
+    InDoubt(Duration),
+}
 
 pub(crate) struct Gauge<'a> {
     subject: Subject<'a>,
@@ -39,24 +49,29 @@ impl<'a> Gauge<'a> {
         let (remaining, _) = count(self.value(Role::Remaining)?);
         let (name, counts) = self.identity(head);
         let mut quota = QuotaHint::new(name, remaining?);
-        let (limit, policies) = count(self.value(Role::Limit).unwrap_or_default());
-        let named_window = self.subject.window();
         quota.counts = counts;
-        quota.limit = limit;
-        quota.window = named_window.or_else(|| {
-            let policies = policies.map(Into::into).or_else(|| head.joined("ratelimit-policy"));
-            ietf::window_in(&policies?, limit?)
-        });
-        let refills = counts.is_some() && named_window.is_none() && self.subject.is_of_a_bucket();
+        (quota.limit, quota.window) = self.limit_and_window(head);
+        let refills =
+            counts.is_some() && self.subject.is_of_a_bucket() && self.subject.window().is_none();
         let meaning = if refills { Reset::FullIn } else { Reset::MoreRoomIn };
-        quota.reset = self.reset(head, quota.window, asked).map(meaning);
+        let reset = self.reset(head, quota.window, asked).and_then(|delay| match delay {
+            Delay::Sure(delay) => Some(delay),
+            // If this is wrong, it costs one refusal.
+            Delay::InDoubt(delay) if head.status < 400 => Some(delay / 1000),
+            // Otherwise it is the refusal's wait, which the Learner retests as no quota backs it.
+            Delay::InDoubt(delay) => asked.and(Some(delay)),
+        });
+        quota.reset = reset.map(meaning);
         Some(quota)
     }
 
-    /// Its reset, if it comes with no remaining count.
+    /// Its reset, if that may be a refusal's wait and [`quota`](Self::quota) does not give it.
     pub fn lone_reset(&self, head: &Head) -> Option<Duration> {
-        let is_lone = self.value(Role::Remaining).is_none();
-        is_lone.then(|| self.reset(head, self.subject.window(), None)).flatten()
+        let remaining = self.value(Role::Remaining).and_then(|value| count(value).0);
+        match (self.reset(head, self.limit_and_window(head).1, None)?, remaining) {
+            (Delay::Sure(delay), None) | (Delay::InDoubt(delay), None | Some(0.0)) => Some(delay),
+            _ => None,
+        }
     }
 
     /// Whether its names leave open which quota it is.
@@ -77,28 +92,36 @@ impl<'a> Gauge<'a> {
         }
     }
 
+    fn limit_and_window(&self, head: &Head) -> (Option<f64>, Option<Duration>) {
+        let (limit, policies) = count(self.value(Role::Limit).unwrap_or_default());
+        let in_policies = || {
+            let policies = policies.map(Into::into).or_else(|| head.joined("ratelimit-policy"));
+            ietf::window_in(&policies?, limit?)
+        };
+        (limit, self.subject.window().or_else(in_policies))
+    }
+
     fn reset(
         &self,
         head: &Head,
         window: Option<Duration>,
         asked: Option<Duration>,
-    ) -> Option<Duration> {
-        let is_in_millis = |as_secs: Duration| match window {
-            _ if asked.is_some_and(|asked| values::is_in_millis(as_secs, asked)) => true,
-            Some(window) => as_secs > window.saturating_mul(2),
-            // The IETF's name is defined in seconds.
-            None if self.subject.stem == "ratelimit" => false,
-            None => head.status < 400 && as_secs > LONGEST_LIKELY_RESET,
-        };
+    ) -> Option<Delay> {
         let read = |role| {
-            let text = self.value(role)?;
-            match values::bare_delay(text) {
-                Some(delay) if role == Role::ResetInMillis || is_in_millis(delay) => {
-                    Some(delay / 1000)
-                }
-                Some(delay) => Some(delay),
-                None => values::reset(text, &head.clock),
-            }
+            let text = values::first_line(self.value(role)?);
+            let Some(delay) = values::bare_delay(text) else {
+                return values::reset(text, &head.clock).map(Delay::Sure);
+            };
+            let is_in_millis = role == Role::ResetInMillis
+                || self.subject.stem == KUCOIN_STEM
+                || asked.is_some_and(|asked| values::is_in_millis(delay, asked))
+                || window.is_some_and(|window| delay > window.saturating_mul(2));
+            let is_borne_out = window.is_some() || self.subject.stem == IETF_STEM;
+            Some(match delay {
+                _ if is_in_millis => Delay::Sure(delay / 1000),
+                _ if is_borne_out || delay <= LONGEST_LIKELY_RESET => Delay::Sure(delay),
+                _ => Delay::InDoubt(delay),
+            })
         };
         [Role::ResetInMillis, Role::ResetAfter, Role::Reset].into_iter().find_map(read)
     }

@@ -31,9 +31,10 @@ pub(crate) fn read(head: &Head, asked: Option<Duration>, feedback: &mut Feedback
     }
 }
 
-/// The earliest reset among the quotas of which the headers give no remaining count.
+/// The earliest reset that is part of no quota. A zero there only fills the place.
 pub(crate) fn lone_reset(head: &Head) -> Option<Duration> {
-    gauges(head).iter().filter_map(|gauge| gauge.lone_reset(head)).min()
+    let resets = gauges(head).into_iter().filter_map(|gauge| gauge.lone_reset(head));
+    resets.filter(|reset| !reset.is_zero()).min()
 }
 
 /// `27/40` is what is used of the bucket, and its size.

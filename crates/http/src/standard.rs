@@ -52,7 +52,7 @@ pub(crate) fn read(head: &Head, in_body: Option<Duration>) -> Feedback {
         Some(for_room) if values::is_in_millis(wait, for_room) => wait / 1000,
         _ => wait,
     };
-    let lone_reset = || (head.status == 429).then(|| quota::lone_reset(head)).flatten();
+    let lone_reset = || (head.status == 429 || is_spent).then(|| quota::lone_reset(head)).flatten();
     feedback.retry_after = asked.map(in_right_unit).or(for_room).or_else(lone_reset);
     feedback
 }

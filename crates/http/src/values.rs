@@ -35,11 +35,19 @@ pub(crate) struct Clock<'a> {
 impl Clock<'_> {
     /// The time left until `since_epoch` and a `margin` more, or zero if that instant has passed.
     fn until(&self, since_epoch: Duration, margin: Duration) -> Option<Duration> {
+        let dated = || http_date(first_line(self.date?));
         let received = || self.received?.duration_since(UNIX_EPOCH).ok();
-        let now = (*self.now.get_or_init(|| self.date.and_then(http_date).or_else(received)))?;
+        let now = (*self.now.get_or_init(|| dated().or_else(received)))?;
         let wait = since_epoch.checked_sub(now).map(|wait| wait.saturating_add(margin));
         Some(wait.unwrap_or_default().min(LONGEST_WAIT))
     }
+}
+
+/// The first of several lines that `fetch` or a gateway has joined. A weekday's comma parts none.
+pub(crate) fn first_line(text: &str) -> &str {
+    let start = text.bytes().position(|byte| byte.is_ascii_digit()).unwrap_or_default();
+    let end = text.as_bytes()[start..].windows(2).position(|pair| pair == b", ");
+    end.map_or(text, |end| &text[..start + end])
 }
 
 /// Digits with an optional fraction: no sign, exponent or word.
@@ -59,12 +67,13 @@ pub(crate) fn from_secs(secs: f64) -> Option<Duration> {
 }
 
 pub(crate) fn millis(text: &str) -> Option<Duration> {
-    from_secs(number(text)? / 1e3)
+    from_secs(number(first_line(text))? / 1e3)
 }
 
 /// Any form of a [`reset`]. RFC 9110 allows a huge number of seconds, so only a number that could
 /// be an epoch of our time is taken for one.
 pub(crate) fn retry_after(text: &str, clock: &Clock) -> Option<Duration> {
+    let text = first_line(text);
     let is_epoch = |secs: f64| (FIRST_EPOCH_SECS..LAST_EPOCH_SECS).contains(&secs);
     match number(text) {
         Some(secs) if !is_epoch(secs) && !is_epoch(secs / 1e3) => from_secs(secs),

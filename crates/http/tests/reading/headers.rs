@@ -4,6 +4,7 @@ use std::time::UNIX_EPOCH;
 
 use quotapace::Outcome::{Accepted, Ignored, Overloaded, Throttled, Unavailable};
 use quotapace::{Feedback, Provider};
+use quotapace_core::{LimiterCore, Options, Time};
 use quotapace_http::read_head;
 
 use crate::support::{self, secs};
@@ -33,6 +34,11 @@ fn the_status_and_headers_decide_the_outcome() {
         (429, "RateLimit-Reset: 17", Throttled, Some(17.0)),
         (429, "Retry-After: 3\nRateLimit-Reset: 17", Throttled, Some(3.0)),
         (429, "RateLimit-Remaining: -1\nRateLimit-Reset: 0", Throttled, None),
+        (429, "RateLimit-Remaining: -1\nRateLimit-Reset: 17", Throttled, Some(17.0)),
+        (429, "X-RateLimit-Remaining: 0, 900\nX-RateLimit-Reset: 1, 86400", Throttled, Some(1.0)),
+        (403, "X-RateLimit-Remaining: 0\nX-RateLimit-Reset: 45000", Throttled, Some(45_000.0)),
+        (429, "X-RateLimit-Remaining: 9\nX-RateLimit-Reset: 45000", Throttled, None),
+        (429, "gw-ratelimit-remaining: 0\ngw-ratelimit-reset: 1500", Throttled, Some(1.5)),
         (403, "RateLimit-Reset: 17", Accepted, None),
         (429, "Retry-After: 3\nX-RateLimit-Scope: shared", Ignored, Some(3.0)),
         (429, "Retry-After: 3\nX-RateLimit-Scope: global", Throttled, Some(3.0)),
@@ -59,6 +65,9 @@ fn every_form_of_a_wait_is_read_in_its_own_unit() {
         ("Retry-After: 2.0", 2.0),
         ("Retry-After: 0.249", 0.249),
         ("Retry-After: 4\nRetry-After: 9", 4.0),
+        ("Retry-After: 4, 9", 4.0),
+        ("retry-after-ms: 120, 120", 0.12),
+        ("Retry-After: Fri, 15 Jan 2027 08:00:17 GMT, Fri, 15 Jan 2027 08:00:19 GMT", 17.0),
         ("Retry-After: 99999999999999999999", 2_147_483_647.0),
         ("Retry-After: 2147483647", 2_147_483_647.0),
         ("Retry-After: 1800000030", 31.0),
@@ -138,7 +147,7 @@ fn a_number_is_taken_for_milliseconds_only_where_something_speaks_for_it() {
         (200, "X-RateLimit-Reset: 900\nX-RateLimit-Limit: 900;w=60", 0.9),
         (200, "X-RateLimit-Reset-Ms: 250", 0.25),
         (200, "X-RateLimit-Reset: 12h", 43_200.0),
-        (429, "X-RateLimit-Reset: 45000", 45_000.0),
+        (429, "X-RateLimit-Reset: 45000\nRetry-After: 45000", 45_000.0),
         (429, "X-RateLimit-Reset: 2400\nRetry-After: 3", 2.4),
         (429, "X-RateLimit-Reset: 2400\nRetry-After: 60", 2400.0),
     ] {
@@ -147,6 +156,20 @@ fn a_number_is_taken_for_milliseconds_only_where_something_speaks_for_it() {
     }
     let long_ban = "Retry-After: 7200\nX-RateLimit-Remaining: 0\nX-RateLimit-Reset: 3";
     assert_eq!(read(429, long_ban).retry_after, Some(secs(7200.0)));
+}
+
+#[test]
+fn a_refusals_reset_that_may_be_in_milliseconds_is_retested_within_minutes() {
+    for (limit, is_retested) in [("900", true), ("900;w=86400", false)] {
+        let quota = "X-RateLimit-Remaining: 0\nX-RateLimit-Reset: 45000\nX-RateLimit-Limit";
+        let refusal = read(429, &format!("{quota}: {limit}"));
+        let mut limiter = LimiterCore::<()>::new(Options::default(), Time::ZERO).unwrap();
+        let call = limiter.try_acquire(Time::ZERO, 1).unwrap();
+        limiter.report(Time::ZERO, &call, &refusal);
+        limiter.end(Time::ZERO, &call);
+        assert_eq!(refusal.retry_after, Some(secs(45_000.0)));
+        assert_eq!(limiter.try_acquire(Time::from_secs(600), 1).is_some(), is_retested, "{limit}");
+    }
 }
 
 #[test]
