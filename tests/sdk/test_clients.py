@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import signal
+import socket
 import threading
 import unittest
 import warnings
@@ -107,6 +108,19 @@ class Clients(unittest.TestCase):
         self.assertRaises(httpx2.ReadTimeout, self.client().get, url, timeout=0.1)
         self.assertRaises(requests.ReadTimeout, self.session().get, url, timeout=0.1)
         self.assert_in_flight(0)
+
+    def test_a_post_that_got_no_connection_is_tried_again(self):
+        for client in self.client(), self.session():
+            url, connect = self.serve(), socket.socket.connect
+            refusals = [ConnectionRefusedError()]
+
+            def refuse_once(*arguments, refusals=refusals, connect=connect):
+                if refusals:
+                    raise refusals.pop()
+                connect(*arguments)
+
+            with mock.patch("socket.socket.connect", refuse_once):
+                self.assertEqual((client.post(url).text, refusals), ("fine", []))
 
     def test_a_call_waits_for_a_connection_for_longer_than_the_pools_timeout(self):
         self.limiter, url = quotapace.Limiter("api"), self.serve(STALLED)

@@ -12,7 +12,7 @@ use js_sys::{TypeError, Uint8Array};
 use quotapace_binding::{Desk, Level, Request, SHORT_BODY, input};
 use quotapace_core::{Loaded, Time};
 use quotapace_http::{
-    Answer, Attempts, Classifier, Next, Provider, Sdk, Wishes, may_lead_to_result,
+    Answer, Attempts, Classifier, Ending, Next, Provider, Sdk, Wishes, may_lead_to_result,
 };
 use serde_json::json;
 use wasm_bindgen::prelude::*;
@@ -221,10 +221,11 @@ impl Core {
         }
     }
 
+    /// `fetch` hides its redirects, so no error shows that the call has not arrived.
     #[wasm_bindgen(js_name = resendsBroken)]
     pub fn resends_broken(&mut self, now: f64, call: f64) -> bool {
         let now = self.time(now);
-        self.desk.resends_broken(now, call as u64)
+        self.desk.resends(now, call as u64, Ending::Broken)
     }
 
     pub fn watch(&mut self, now: f64, call: f64, piece: &[u8]) {

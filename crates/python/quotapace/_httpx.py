@@ -84,8 +84,9 @@ class Transport(_Pacer, BaseTransport, BaseTransport2):
                         raise
                     _lift_pool_timeout(request)
                     continue
-                except library.broken_connection:
-                    if call.resends_broken() and has_turn(call):
+                except library.broken_connection as error:
+                    is_unsent = isinstance(error, library.module.ConnectError)
+                    if call.resends_broken(is_unsent) and has_turn(call):
                         continue
                     raise
                 step = call.answer(response.status_code, response.headers.raw)
@@ -141,8 +142,9 @@ class AsyncTransport(_Pacer, AsyncBaseTransport, AsyncBaseTransport2):
                         raise
                     _lift_pool_timeout(request)
                     continue
-                except library.broken_connection:
-                    if call.resends_broken() and await has_turn_async(call):
+                except library.broken_connection as error:
+                    is_unsent = isinstance(error, library.module.ConnectError)
+                    if call.resends_broken(is_unsent) and await has_turn_async(call):
                         continue
                     raise
                 step = call.answer(response.status_code, response.headers.raw)

@@ -50,7 +50,7 @@ class RequestsAdapter(HTTPAdapter):
                     response = super().send(request, stream, *more, **named)
                 except requests.ConnectionError as error:
                     is_broken = not isinstance(error, requests.Timeout)
-                    if is_broken and call.resends_broken() and has_turn(call):
+                    if is_broken and call.resends_broken(_is_unsent(error)) and has_turn(call):
                         continue
                     raise
                 step, failure = _report(call, response)
@@ -85,6 +85,11 @@ def _host_and_target(url: str) -> tuple[str, str]:
     """Of a prepared URL, which always has a path. `urlsplit` would take longer than all the rest."""
     origin, slash, rest = url.partition("://")[2].partition("/")
     return origin.rpartition("@")[2].partition(":")[0], slash + rest.partition("#")[0]
+
+
+def _is_unsent(error: requests.ConnectionError) -> bool:
+    reasons = (getattr(cause, "reason", None) for cause in error.args)
+    return any(isinstance(it, urllib3.exceptions.NewConnectionError) for it in reasons)
 
 
 def _report(call: Call, response: requests.Response) -> tuple[str, Exception | None]:

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 use quotapace_binding::{CallId, Desk, Step, Turn, input};
 use quotapace_core::{OptionError, Time};
-use quotapace_http::{Classifier, Provider};
+use quotapace_http::{Classifier, Ending, Provider};
 
 use crate::convert::{self, invalid, rejection};
 use crate::shared::{Shared, State};
@@ -90,8 +90,9 @@ impl Call {
         Ok(name.clone())
     }
 
-    fn resends_broken(&self, py: Python) -> PyResult<bool> {
-        self.shared.update(py, |state, now| state.desk.resends_broken(now, self.id))
+    fn resends_broken(&self, py: Python, is_unsent: bool) -> PyResult<bool> {
+        let ending = if is_unsent { Ending::Unsent } else { Ending::Broken };
+        self.shared.update(py, |state, now| state.desk.resends(now, self.id, ending))
     }
 
     fn watch(&self, py: Python, piece: &[u8]) -> PyResult<()> {

@@ -128,9 +128,9 @@ impl Desk {
         }
     }
 
-    /// Whether a call whose connection broke is to wait for another turn.
-    pub fn resends_broken(&mut self, now: Time, id: CallId) -> bool {
-        matches!(self.follow(now, id, Ending::Broken), Next::Resend(_))
+    /// Whether a call whose attempt had no answer is to wait for another turn.
+    pub fn resends(&mut self, now: Time, id: CallId, ending: Ending) -> bool {
+        matches!(self.follow(now, id, ending), Next::Resend(_))
     }
 
     /// Takes the next piece of the body, decoded, and settles the call by the usage in it.
