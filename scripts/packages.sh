@@ -7,13 +7,13 @@ package_python() {
 }
 
 package_js() {
-  local built=target/$WASM/${1/dev/debug} out=crates/js/wasm stage version
-  cargo build --locked -p quotapace-js --target "$WASM" --profile "$1"
+  local profile=${1/release/npm} out=crates/js/wasm stage version
+  cargo build --locked -p quotapace-js --target "$WASM" --profile "$profile"
   rm -rf $out "$2"/quotapace-*.tgz
-  wasm-bindgen "$built/quotapace_js.wasm" --target web --omit-default-module-path \
+  wasm-bindgen "target/$WASM/${profile/dev/debug}/quotapace_js.wasm" --target web --omit-default-module-path \
     --remove-name-section --out-dir $out --out-name core
-  [[ $1 == dev ]] || wasm-opt -O3 $out/core_bg.wasm --output $out/core_bg.wasm
-  echo "export default \"$(base64 <$out/core_bg.wasm | tr -d '\n')\";" >$out/base64.js
+  [[ $1 == dev ]] || wasm-opt -Os $out/core_bg.wasm --output $out/core_bg.wasm
+  echo "export default \"$(od -An -v -tx1 $out/core_bg.wasm | tr -d ' \n')\";" >$out/hex.js
   rm $out/core_bg.wasm*
 
   # The version stands only in Cargo.toml.

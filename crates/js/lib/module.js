@@ -1,6 +1,7 @@
 // The WebAssembly is a text in the package, so that no user or bundler has a file to find or await.
-import base64 from "../wasm/base64.js";
+// Base64 would be shorter, but a sixth longer once gzipped.
 import { constants, initSync } from "../wasm/core.js";
+import hex from "../wasm/hex.js";
 
 /**
  * @typedef {object} Constants
@@ -19,11 +20,16 @@ let loaded;
 /** Compiles the module on first use. */
 export function load() {
   if (!loaded) {
-    const text = atob(base64);
-    const module = new Uint8Array(text.length);
-    for (let index = 0; index < text.length; index++) module[index] = text.charCodeAt(index);
+    const module = new Uint8Array(hex.length / 2);
+    for (let at = 0; at < module.length; at++) module[at] = digit(2 * at) * 16 + digit(2 * at + 1);
     initSync({ module });
     loaded = /** @type {Constants} */ (JSON.parse(constants()));
   }
   return loaded;
+}
+
+/** @param {number} at */
+function digit(at) {
+  const code = hex.charCodeAt(at);
+  return code <= 0x39 ? code - 0x30 : code - 0x57;
 }

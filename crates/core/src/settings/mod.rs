@@ -70,7 +70,14 @@ impl Settings {
         if bytes.len() > Self::MAX_BYTES {
             return Err(SettingsError::TooLarge);
         }
-        Self::parse(&encoding_rs::UTF_8.decode(bytes).0)
+        // A library for this would bring the tables of every encoding into the npm package.
+        let unit = match bytes {
+            [0xff, 0xfe, ..] => u16::from_le_bytes,
+            [0xfe, 0xff, ..] => u16::from_be_bytes,
+            _ => return Self::parse(&String::from_utf8_lossy(bytes)),
+        };
+        let units: Vec<_> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        Self::parse(&String::from_utf16_lossy(&units))
     }
 
     /// Lays one value over the file, as an environment variable does. Blank text changes nothing.
