@@ -1,6 +1,7 @@
 // What is particular to `fetch`. The table of cases has the rest.
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { Readable } from "node:stream";
 import test from "node:test";
 import { Limiter } from "quotapace";
 import { scripted, throttle } from "./servers.js";
@@ -45,12 +46,35 @@ test("a Request, a form and a blob are sent again", async (t) => {
   }
 });
 
-test("a body that is a stream is sent once", async (t) => {
-  const [{ url, seen }, { fetch }] = [await scripted(t, throttle, throttle), capped()];
-  const init = () => ({ method: "PUT", body: new Blob(["once"]).stream(), duplex: "half" });
-  assert.equal(await (await fetch(url, init())).text(), "later");
-  assert.equal(await (await fetch(new Request(url, init()))).text(), "later");
-  assert.deepEqual(bodies(seen), ["once", "once"]);
+test("a body that is a stream is sent again", async (t) => {
+  const init = (body) => ({ method: "POST", body, duplex: "half" });
+  const pieces = ["tw", "ice"];
+  for (const input of [
+    (url) => [url, init(new Blob(pieces).stream())],
+    (url) => [url, init(Readable.from(pieces))],
+    (url) => [new Request(url, init(new Blob(pieces).stream()))],
+  ]) {
+    const { url, seen } = await scripted(t, throttle);
+    assert.equal(await (await capped().fetch(...input(url))).text(), "fine");
+    assert.deepEqual(bodies(seen), ["twice", "twice"]);
+  }
+});
+
+test("a stream that is too long to keep is sent whole, and once", async () => {
+  const [mebibyte, sizes] = [new Uint8Array(1 << 20), []];
+  const refuse = async (_, { body }) => {
+    let size = 0;
+    for await (const piece of body) size += piece.length / mebibyte.length;
+    sizes.push(size);
+    return new Response("later", { status: 429, headers: { "retry-after": 0.05 } });
+  };
+  const limiter = capped({ fetch: refuse, maxAttempts: 2 });
+  for (const size of [129, 100, 100]) {
+    const body = Readable.from(Array(size).fill(mebibyte));
+    const response = await limiter.fetch("http://api.invalid", { method: "POST", body });
+    assert.deepEqual([await response.text(), load(limiter)], ["later", [0, 0]]);
+  }
+  assert.deepEqual(sizes, [129, 100, 100, 100, 100]);
 });
 
 test("a stream passes at once, and a cancel reaches the server and frees the place", async (t) => {

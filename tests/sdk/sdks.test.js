@@ -1,11 +1,12 @@
 // The official SDKs with their default settings, through the package and through the proxy.
 import assert from "node:assert/strict";
+import { createReadStream } from "node:fs";
 import { describe, test } from "node:test";
 import { Octokit } from "octokit";
 import OpenAI from "openai";
 import { Limiter } from "quotapace";
 import { ANSWER, CHAT, modelApi, program, scripted, throttle } from "./servers.js";
-import { load } from "./waiting.js";
+import { load, until } from "./waiting.js";
 
 // The SDK's own two retries would lose calls here: only ten pass in each second.
 const QUICK = ["--latency=0.02", "--refusal-latency=0"];
@@ -44,13 +45,26 @@ describe("the SDKs", { concurrency: true }, () => {
   });
 
   test("through the proxy, a call whose turn comes late is sent once, by the SDK's retry", async (t) => {
-    // The second turn comes at 3 s, and an answer then would take until after the timeout.
-    const slow = (response) => setTimeout(() => response.end(), 1500);
-    const { url, seen } = await scripted(t, undefined, slow);
-    const chats = chatsAt(await program(t, "proxy", url, "--limit=1 requests/3s"));
-    await chats.create(CHAT).asResponse();
-    await chats.create(CHAT, { timeout: 4000 }).asResponse();
-    assert.equal(seen.length, 2);
+    const held = [];
+    const { url, seen } = await scripted(t, (response) => held.push(response));
+    const proxy = await program(t, "proxy", url, "--limit=1 in flight");
+    const first = chatsAt(proxy).create(CHAT).asResponse();
+    await until(() => held.length > 0);
+    const endsFirst = (...request) => fetch(...request).finally(() => held.pop()?.end());
+    await chatsAt(proxy, { fetch: endsFirst }).create(CHAT, { timeout: 20_000 }).asResponse();
+    await first;
+    assert.deepEqual(
+      seen.map(({ headers }) => headers["x-stainless-retry-count"]),
+      ["0", "1"],
+    );
+  });
+
+  test("a throttled upload, which OpenAI's never retries, is sent again", async (t) => {
+    const { url, seen } = await scripted(t, throttle);
+    const { audio } = new OpenAI({ baseURL: url, apiKey: "none", fetch: new Limiter("api").fetch });
+    const file = createReadStream(new URL(import.meta.url));
+    assert.equal(await audio.transcriptions.create({ model: "any", file }), "fine");
+    assert.ok(seen[0].body.includes("this very line") && seen[1].body === seen[0].body);
   });
 
   for (const through of ["package", "proxy"]) {

@@ -98,10 +98,26 @@ class Clients(unittest.TestCase):
             self.assert_in_flight(0)
 
     def test_a_body_that_is_a_stream_is_sent_once(self):
-        url = self.serve(THROTTLE, THROTTLE)
+        url, pipe = self.serve(*[THROTTLE] * 3), io.BytesIO(b"once")
+        pipe.seekable = lambda: False
         self.assertEqual(self.client().put(url, content=iter([b"once"])).text, "later")
-        self.assertEqual(self.session().put(url, data=io.BytesIO(b"once")).text, "later")
-        self.assertEqual([request.body for request in self.server.seen], ["once"] * 2)
+        self.assertEqual(self.session().put(url, data=iter([b"once"])).text, "later")
+        self.assertEqual(self.client().put(url, files={"a": pipe}).text, "later")
+        self.assertEqual([request.body.count("once") for request in self.server.seen], [1] * 3)
+
+    def test_a_file_is_sent_again(self):
+        form = {"data": {"a": "b"}, "files": {"c": io.BytesIO(b"twice"), "d": b"e"}}
+        begun = io.BytesIO(b"not twice")
+        begun.seek(4)
+        uploads = (
+            (self.client(httpx), form),
+            (self.client(), form),
+            (self.session(), {"data": begun}),
+        )
+        for client, upload in uploads:
+            self.assertEqual(client.post(self.serve(THROTTLE), **upload).text, "fine")
+            first, second = (request.body for request in self.server.seen)
+            self.assertEqual((second, second.count("twice")), (first, 1))
 
     def test_a_timeout_is_not_followed_by_another_attempt(self):
         url = self.serve(*[{"status": 200, "delay": 60}] * 2)

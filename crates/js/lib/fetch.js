@@ -23,7 +23,7 @@ const BODILESS = [204, 205, 304];
 export function pacedFetch(desk, send, cost) {
   return async (input, init) => {
     const outgoing = outgoingOf(input, init);
-    const { url, signal, unread } = outgoing;
+    const { url, signal, unread, upload } = outgoing;
     signal?.throwIfAborted();
     if (unread) outgoing.init.body = new Uint8Array(await unread.arrayBuffer());
     const units = cost?.(url, outgoing.init);
@@ -37,13 +37,14 @@ export function pacedFetch(desk, send, cost) {
       let turn = desk.claim(call, now);
       if (turn === Turn.NotYet) turn = await desk.turn(call, signal);
       while (turn === Turn.Now) {
+        if (upload) outgoing.init.body = upload.stream();
         let response;
         try {
           response = await send(outgoing.input, outgoing.init);
         } catch (error) {
           const isBroken = error instanceof TypeError && !signal?.aborted;
           const resends = isBroken && desk.core.resendsBroken(desk.now(), call);
-          turn = resends ? await nextTurn(desk, call, signal) : undefined;
+          turn = resends ? await nextTurn(desk, call, outgoing) : undefined;
           if (turn === undefined) throw error;
           continue;
         }
@@ -53,7 +54,7 @@ export function pacedFetch(desk, send, cost) {
           body = response.body ? new Body(response.body) : undefined;
           step = answer(desk, call, url, response, (await body?.readStart()) ?? new Uint8Array());
         }
-        turn = step === Step.Resend ? await nextTurn(desk, call, signal) : undefined;
+        turn = step === Step.Resend ? await nextTurn(desk, call, outgoing) : undefined;
         if (turn === undefined) return handOver(desk, call, response, body, step);
         body?.cancel();
         body = undefined;
@@ -63,6 +64,8 @@ export function pacedFetch(desk, send, cost) {
       desk.end(call);
       body?.cancel();
       throw error;
+    } finally {
+      upload?.forget();
     }
   };
 }
@@ -73,12 +76,11 @@ export function pacedFetch(desk, send, cost) {
  * @param {Outgoing} outgoing
  * @param {number | undefined} cost
  */
-function ask(desk, now, { url, init, method, signal, isStream }, cost) {
+function ask(desk, now, { url, init, method, signal }, cost) {
   const target = url.pathname + url.search;
   const lines = linesOf(init.headers);
-  const body = isStream ? null : (init.body ?? "");
   if (init.headers.some(isWish)) init.headers = init.headers.filter((pair) => !isWish(pair));
-  return desk.core.request(now, method, url.hostname, target, lines, body, cost, !!signal);
+  return desk.core.request(now, method, url.hostname, target, lines, init.body, cost, !!signal);
 }
 
 /** @param {[string, string]} pair */
@@ -106,16 +108,20 @@ function answer(desk, call, url, response, start) {
  * Waits to send a call again. After a rejection there is no turn: its last answer tells more.
  * @param {Desk} desk
  * @param {number} call
- * @param {Outgoing["signal"]} signal
+ * @param {Outgoing} outgoing
  */
-async function nextTurn(desk, call, signal) {
+async function nextTurn(desk, call, { signal, upload }) {
+  // The last attempt may still be sending it.
+  const hasBody = () => !upload || upload.isKept;
   try {
     desk.serve();
-    return await desk.turn(call, signal);
+    const turn = hasBody() ? await desk.turn(call, signal) : undefined;
+    if (hasBody()) return turn;
   } catch (error) {
-    if (error instanceof Rejected && !signal?.aborted) return undefined;
-    throw error;
+    if (!(error instanceof Rejected) || signal?.aborted) throw error;
   }
+  desk.end(call);
+  return undefined;
 }
 
 /**

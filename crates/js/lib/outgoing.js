@@ -1,5 +1,6 @@
 // A request as it was when `fetch` was called. Its caller may reuse the parts while it waits.
 import { pairsOf } from "./headers.js";
+import { Upload } from "./upload.js";
 
 // Node has neither, and is slow to say so.
 const { document, location } = globalThis;
@@ -8,10 +9,10 @@ const { document, location } = globalThis;
  * @typedef {object} Outgoing
  * @property {URL} url
  * @property {string | Request} input
- * @property {RequestInit & { headers: [string, string][] }} init
+ * @property {RequestInit & { headers: [string, string][], duplex?: "half" }} init
  * @property {string} method
  * @property {AbortSignal | null | undefined} signal
- * @property {boolean} isStream Whether its body can be sent only once.
+ * @property {Upload | undefined} upload Its body, if that is a stream.
  * @property {Request | undefined} unread Holds a body that can be read whole.
  */
 
@@ -29,13 +30,18 @@ export function outgoingOf(input, given) {
   if (init.body) init.body = copyOf(init.body);
   const hasOwnBody = request && mayHaveBody(request) && (init.body ?? null) === null;
   const unread = hasOwnBody ? unlessStream(request) : undefined;
+  // A response makes a standard stream of any of Node's.
+  const stream = hasOwnBody
+    ? !unread && request.body
+    : isStream(init.body) && new Response(init.body).body;
+  if (stream) init.duplex = "half";
   return {
     url,
     input: request ?? url.href,
     init,
     method: init.method ?? request?.method ?? "GET",
     signal: init.signal === undefined ? request?.signal : init.signal,
-    isStream: hasOwnBody ? !unread : isStream(init.body),
+    upload: stream ? new Upload(stream) : undefined,
     unread,
   };
 }

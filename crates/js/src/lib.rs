@@ -125,7 +125,7 @@ impl Core {
         Ok(self.desk.acquire(now, ask, max_wait) as f64)
     }
 
-    /// `body` is `null` for a stream. Only a text or a `Uint8Array` is read, and only if need be.
+    /// Only a `body` that is a text or a `Uint8Array` is read, and only if need be.
     #[expect(clippy::too_many_arguments, reason = "an object would be slower to pass")]
     pub fn request(
         &mut self,
@@ -145,7 +145,7 @@ impl Core {
             headers: header_map(headers),
             cost: cost.map(input::cost).transpose().map_err(invalid)?,
             provider: self.provider,
-            most_attempts: if body.is_null() { 1 } else { self.most_attempts },
+            most_attempts: self.most_attempts,
             is_timed,
         };
         let bytes = || {

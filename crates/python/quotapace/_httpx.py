@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ._core import LAST_WORD, USUAL_ATTEMPTS, WISH_HEADERS, Call
+from ._files import is_seekable
 from ._httpx_body import AsyncBody, Body
 from ._httpx_library import Library, environments_proxies, library_of
 from ._limiter import Limiter
@@ -56,7 +57,7 @@ class _Pacer:
 
     def _ask(self, library: Library, request: Any) -> Call:
         url = request.url
-        body = request.read() if isinstance(request.stream, library.whole_body) else None
+        body = request.read() if isinstance(request.stream, library.whole_body) else _form(request)
         cost = self._cost(request) if self._cost else None
         headers = request.headers.raw
         return self._client.request(request.method, url.raw_host, url.raw_path, headers, body, cost)
@@ -178,6 +179,13 @@ class AsyncTransport(_Pacer, AsyncBaseTransport, AsyncBaseTransport2):
         self, exc_type: Any = None, exc_value: Any = None, traceback: Any = None
     ) -> None:
         await self.aclose()
+
+
+def _form(request: Any) -> bytes | None:
+    """An empty body for a form that can be sent again: httpx reads each file from its start."""
+    files = [getattr(field, "file", b"") for field in getattr(request.stream, "fields", ())]
+    can_repeat = files and all(isinstance(it, (bytes, str)) or is_seekable(it) for it in files)
+    return b"" if can_repeat else None
 
 
 def _without_wishes(library: Library, request: Any) -> Any:

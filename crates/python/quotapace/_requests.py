@@ -11,6 +11,7 @@ import urllib3
 from requests.adapters import HTTPAdapter
 
 from ._core import LAST_WORD, USUAL_ATTEMPTS, WISH_HEADERS, Call
+from ._files import is_seekable
 from ._limiter import Limiter
 from ._waiting import has_turn, wait
 
@@ -37,7 +38,9 @@ class RequestsAdapter(HTTPAdapter):
     def send(
         self, request: requests.PreparedRequest, stream: bool = False, *more: Any, **named: Any
     ) -> requests.Response:
-        call = self._ask(request)
+        file: Any = request.body
+        start = file.tell() if is_seekable(file) else None
+        call = self._ask(request, is_file=start is not None)
         try:
             if call.has_wishes:
                 request = request.copy()
@@ -46,6 +49,8 @@ class RequestsAdapter(HTTPAdapter):
             if not call.is_granted:
                 wait(call)
             while True:
+                if start is not None:
+                    file.seek(start)
                 try:
                     response = super().send(request, stream, *more, **named)
                 except requests.ConnectionError as error:
@@ -68,9 +73,9 @@ class RequestsAdapter(HTTPAdapter):
             call.end()
             raise
 
-    def _ask(self, request: requests.PreparedRequest) -> Call:
+    def _ask(self, request: requests.PreparedRequest, is_file: bool) -> Call:
         host, target = _host_and_target(request.url or "")
-        body = request.body or b""
+        body = b"" if is_file else request.body or b""
         return self._client.request(
             request.method or "",
             host,
