@@ -108,6 +108,17 @@ fn tune_keeps_the_rest_of_an_existing_file() {
 }
 
 #[test]
+fn tune_keeps_the_limits_and_the_reserve_of_a_file() {
+    for (key, value) in [("Limits", r#""90000 requests/day""#), ("Reserve", "0.1")] {
+        let entry = format!(r#""AdaptiveRateLimiting:Limiters:api:{key}": {value}"#);
+        let out = file(format!("{{ {entry} }}"));
+        refused(&tune(&out, &[]), &[key, "--settings"]);
+        assert!(run(&tune(&out, &["--settings", out.to_str().unwrap()])).success);
+        assert!(fs::read_to_string(&out).unwrap().contains(&entry));
+    }
+}
+
+#[test]
 fn tune_writes_nothing_over_a_broken_file_or_for_a_goal_that_it_missed() {
     let broken = file("{ \"Logging\": ");
     refused(&tune(&broken, &[]), &["not valid JSON"]);

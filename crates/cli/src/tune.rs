@@ -8,7 +8,7 @@ use quotapace_core::options::Field;
 use quotapace_core::options::text::quoted;
 use quotapace_planner::export::Format;
 use quotapace_planner::link;
-use quotapace_planner::tuner::{Goal, Outcome, Tuner, Verdict};
+use quotapace_planner::tuner::{Goal, Outcome, Tuner, UNTUNED, Verdict};
 use quotapace_sim::Scenario;
 use rayon::prelude::*;
 use serde_json::json;
@@ -61,7 +61,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     target.check(&setup)?;
     if !args.force {
         let count = (!args.setup.sets_instances()).then_some("InstanceCount");
-        let untuned = ["Enabled", "MaxWait", "MaxRequestUnits"].into_iter().chain(count);
+        let untuned = ["Enabled"].into_iter().chain(UNTUNED).chain(count);
         target.check_keeps(&setup, untuned)?;
     }
     let outcome = search(Tuner::new(&setup, goal)?, &setup.scenario);

@@ -32,6 +32,7 @@ pub use job::{Job, Report};
 pub use outcome::{Candidate, Contender, Outcome, Verdict};
 pub use plan::MAX_REQUESTS;
 pub use score::Score;
+pub use space::UNTUNED;
 
 use crate::Setup;
 use plan::{Plan, Stage};

@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
+use quotapace_core::options::Field;
 use quotapace_core::{Aimd, ControllerKind, Cubic, Options};
-use rand::RngExt;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 
 use super::Goal;
 use crate::Setup;
-use rand::SeedableRng;
-use rand_chacha::ChaCha8Rng;
 
+/// The options that state facts of the user's API or service, which no search may change.
+pub const UNTUNED: [&str; 4] = ["MaxWait", "MaxRequestUnits", "Limits", "Reserve"];
 /// How far the first variations reach, and how each generation narrows that.
 const FIRST_REACH: f64 = 0.35;
 const NARROWING: f64 = 0.86;
@@ -40,13 +42,13 @@ impl Space {
             Options { instance_count: scenario.count_in_settings(), ..scenario.base_options() };
         let valid_or =
             |options: Options, other| if options.validate().is_ok() { options } else { other };
-        // What is never tuned stays the user's, even if the defaults win.
-        let Options { max_wait, max_request_units, .. } = setup.options_as(base.controller);
-        let defaults = valid_or(Options { max_wait, max_request_units, ..base }, base);
-        let yours = ControllerKind::ALL.iter().map(|&controller| {
-            let theirs = Options { enabled: true, ..setup.options_as(controller) };
-            valid_or(theirs, Options { controller, ..defaults })
-        });
+        let theirs = |controller| Options { enabled: true, ..setup.options_as(controller) };
+        // What is never tuned stays the user's, even if the defaults win. Where the default rates
+        // do not go with that, the user's own are the bar to clear.
+        let own = theirs(base.controller);
+        let defaults = valid_or(with_untuned_of(&own, base), valid_or(own, base));
+        let yours = (ControllerKind::ALL.iter())
+            .map(|&controller| valid_or(theirs(controller), Options { controller, ..defaults }));
         let per_sec = scenario.quota / 60.0 / scenario.mean_cost() / f64::from(scenario.instances);
         Self {
             defaults,
@@ -132,6 +134,14 @@ impl Space {
         }
         options
     }
+}
+
+fn with_untuned_of(own: &Options, mut options: Options) -> Options {
+    for field in UNTUNED.into_iter().filter_map(Field::named) {
+        let text = field.get(own).to_string();
+        field.set(&mut options, &text).expect("an option reads back its own text");
+    }
+    options
 }
 
 /// From a quarter to nearly two. Rates near the quota are the likeliest, so they get most of the

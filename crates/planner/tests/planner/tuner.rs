@@ -1,6 +1,6 @@
 //! The search for options.
 
-use quotapace_core::ControllerKind;
+use quotapace_core::{ControllerKind, Options};
 use quotapace_planner::tuner::{Goal, Job, Outcome, Tuner, Verdict};
 use quotapace_planner::{Setup, link};
 use quotapace_sim::{Entrant, Race, Results};
@@ -96,6 +96,22 @@ fn it_says_when_the_defaults_are_as_good() {
     let outcome = tune(&setup, Goal::default());
     assert_eq!((outcome.verdict, outcome.pick_index), (Verdict::DefaultsAsGood, 0));
     assert_eq!(outcome.pick.options, setup.options());
+}
+
+#[test]
+fn what_is_not_tuned_stays_the_users_even_if_the_defaults_win() {
+    // The second wait is too short for the default rates.
+    for wait in ["o.maxWait=200", "o.maxWait=2&o.minUnitsPerMinute=1000&o.maxRequestUnits=5"] {
+        let setup =
+            setup(&format!("d=20&length=60&o.limits=90000+requests/day&o.reserve=0.1&{wait}"));
+        let outcome = tune(&setup, Goal::default());
+        assert_eq!(outcome.verdict, Verdict::DefaultsAsGood);
+        let untuned = |it: Options| (it.limits, it.reserve, it.max_wait);
+        assert!(
+            outcome.candidates.iter().all(|it| untuned(it.options) == untuned(setup.options()))
+        );
+        assert_eq!(untuned(outcome.pick.options), untuned(setup.options()));
+    }
 }
 
 #[test]
