@@ -98,3 +98,13 @@ fn built_in_retries_outlast_what_makes_a_handler_give_up() {
         assert!(built_in.throughput > outside.throughput, "{manner}");
     }
 }
+
+#[test]
+fn only_openais_sdk_gives_up_on_a_wait_of_over_two_minutes() {
+    let gives_up = |preset, secs| {
+        let world = format!("preset={preset}&demand=50000&length=600&events=60:outage:{secs}");
+        race(&world, Mode::SdkRetries, "").gave_up > 0.0
+    };
+    assert!(gives_up("openai", 200));
+    assert!(!gives_up("openai", 120) && !gives_up("anthropic", 200));
+}

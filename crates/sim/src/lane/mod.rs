@@ -12,12 +12,13 @@ mod tally;
 mod timers;
 mod waits;
 
-use quotapace_core::{ControllerKind, Counts, LimiterCore, Options, Reaction, Time};
+use quotapace_core::{Counts, LimiterCore, Options, Reaction, Time};
 
 pub(crate) use tally::Tally;
 
 use crate::api::Api;
 use crate::request::{Due, Request};
+use crate::scenario::Preset;
 use crate::world::World;
 use crate::{Entrant, Mode, Scenario};
 use backlog::Backlog;
@@ -43,6 +44,7 @@ pub(crate) struct Lane {
     retries: Retries,
     /// Whether refused calls follow the HTTP clients' rule.
     resends: bool,
+    calls_openai: bool,
     backlog: Option<Backlog>,
     second_start: Time,
     /// This second's arrivals and retries in order, and how many of them have been handled.
@@ -55,11 +57,8 @@ pub(crate) struct Lane {
 
 impl Lane {
     pub fn new(scenario: &Scenario, entrant: &Entrant) -> Self {
-        let controller = match entrant.mode {
-            Mode::Adaptive(_) => entrant.options.controller,
-            // It keeps its initial rate for as long as it is told of no answer.
-            Mode::NoLimiter | Mode::SdkRetries | Mode::Fixed => ControllerKind::Aimd,
-        };
+        // The fixed lane's keeps its initial rate, since it is told of no answer.
+        let controller = entrant.mode.controller();
         let api = scenario.start_api();
         let has_cap = entrant.options.limits.iter().any(|limit| limit.counts() == Counts::InFlight);
         Self {
@@ -76,6 +75,7 @@ impl Lane {
             retries: Retries::new(scenario.seed),
             resends: matches!(entrant.mode, Mode::Adaptive(_))
                 && (scenario.resends || scenario.backlog.is_some()),
+            calls_openai: scenario.preset == Preset::OpenAi,
             backlog: Backlog::new(scenario, entrant),
             second_start: Time::ZERO,
             due: Vec::new(),

@@ -12,6 +12,8 @@ use crate::request::Request;
 const RETRIES: u8 = 2;
 /// Where the API names no wait. It doubles, and chance takes up to a quarter off.
 const FIRST_BACKOFF_NANOS: u64 = 500_000_000;
+/// OpenAI's SDK gives a call up if it is told to wait for longer. Anthropic's obeys any wait.
+const OPENAI_LONGEST_WAIT: Duration = Duration::from_secs(120);
 
 impl Lane {
     /// An SDK reads the wait, and no other header.
@@ -32,7 +34,8 @@ impl Lane {
         told: Option<Duration>,
     ) {
         self.tally.count_throttle(answer.status);
-        if request.retries_made == RETRIES {
+        let is_too_long = self.calls_openai && told.is_some_and(|wait| wait > OPENAI_LONGEST_WAIT);
+        if request.retries_made == RETRIES || is_too_long {
             return self.give_up(now, request);
         }
         let most = FIRST_BACKOFF_NANOS << request.retries_made;
