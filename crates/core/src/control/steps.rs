@@ -175,7 +175,7 @@ impl Steps {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn bounded(per_minute: f64, pace: &Pace) -> Rate {
     if per_minute.is_nan() { pace.rate() } else { pace.clamp(Rate::per_minute(per_minute)) }
 }
