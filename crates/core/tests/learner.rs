@@ -359,7 +359,7 @@ fn no_answers_can_break_it() {
             limiter.report(now, &call.unwrap_or(Call::unpaced(sent_at, cost)), &feedback);
             call.inspect(|call| limiter.end(now, call));
             assert!(!limiter.status(now).to_string().contains("NaN"), "seed {seed}");
-            let (min, max) = limiter.rate_bounds();
+            let (min, max) = limiter.rate_bounds().into_inner();
             assert!((min * 0.999..=max * 1.001).contains(&limiter.rate()), "seed {seed}");
             assert!(limiter.tokens(now).is_finite(), "seed {seed}");
             assert!(limiter.estimate().is_none_or(|e| e.is_finite() && e >= 0.0), "seed {seed}");

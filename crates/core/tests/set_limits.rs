@@ -192,7 +192,7 @@ fn a_set_limit_is_reached_with_otherwise_default_options() {
 fn a_rate_that_the_user_gives_is_not_raised() {
     let options = Options { max_units_per_minute: 3000.0, ..with("5000 requests/min") };
     let limiter = Limiter::new(options, Time::ZERO).unwrap();
-    assert_eq!((limiter.rate(), limiter.rate_bounds().1), (3000.0, 3000.0));
+    assert_eq!((limiter.rate(), *limiter.rate_bounds().end()), (3000.0, 3000.0));
 }
 
 #[test]

@@ -105,7 +105,7 @@ impl Script {
 #[test]
 fn instances_take_equal_shares() {
     let limiter = script(|o| o.instance_count = 4).limiter;
-    assert_eq!((limiter.rate(), limiter.rate_bounds()), (150.0, (15.0, 300.0)));
+    assert_eq!((limiter.rate(), limiter.rate_bounds()), (150.0, 15.0..=300.0));
     assert_eq!(limiter.capacity(), 25.0);
 }
 

@@ -1,4 +1,4 @@
-//! Numbers as people type them.
+//! Numbers that must lie in a range. An error says which.
 
 use std::ops::RangeInclusive;
 

@@ -1,5 +1,7 @@
 //! What a limiter says of itself.
 
+use std::ops::RangeInclusive;
+
 use super::LimiterCore;
 use super::notices::Told;
 use crate::{Ask, Options, PauseStatus, Rate, Status, Time};
@@ -40,8 +42,8 @@ impl<W> LimiterCore<W> {
     }
 
     /// The lowest and highest pace that this instance's share allows, per minute.
-    pub fn rate_bounds(&self) -> (f64, f64) {
-        (self.pace.min().as_per_minute(), self.pace.max().as_per_minute())
+    pub fn rate_bounds(&self) -> RangeInclusive<f64> {
+        self.pace.min().as_per_minute()..=self.pace.max().as_per_minute()
     }
 
     /// The rate at which answers have been arriving, per minute.

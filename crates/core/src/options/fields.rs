@@ -158,6 +158,7 @@ impl Field {
     }
 
     /// Sets it from a settings file, where durations are `[d.]hh:mm:ss[.f]`.
+    #[cfg_attr(not(any(feature = "serde", feature = "settings")), expect(dead_code))]
     pub(crate) fn set_from_settings(
         &self,
         options: &mut Options,

@@ -132,7 +132,7 @@ impl Live {
         for (now, client, reaction) in self.lane.reactions.iter_mut().flat_map(|all| all.drain(..))
         {
             let Some(instance) = client.checked_sub(self.lane.rivals) else { continue };
-            let (lowest, _) = self.lane.limiters[client].rate_bounds();
+            let lowest = *self.lane.limiters[client].rate_bounds().start();
             self.marks.mark_reaction(now, instance, &reaction, lowest);
         }
         if self.now == second_end {
