@@ -2,7 +2,6 @@
 
 use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::time::Duration;
 
 use quotapace::{Limiter, LimiterMiddleware, Options};
 use quotapace_tests::{Packages, Process, Proxy};
@@ -11,7 +10,7 @@ use reqwest_middleware::ClientBuilder;
 use FrontEnd::{Proxied, Rust, Script};
 
 /// In each process.
-const WORKERS: &str = "64";
+const WORKERS: usize = 64;
 
 enum FrontEnd {
     Rust,
@@ -39,17 +38,23 @@ pub struct Ready {
 }
 
 impl Client {
+    /// The parts of a link that describe it to the simulator.
+    pub fn link(&self) -> String {
+        let limiters = if self.0.iter().all(|it| matches!(it, Proxied)) { 1 } else { self.0.len() };
+        let (workers, rivals) = (WORKERS * self.0.len() / limiters, limiters - 1);
+        format!("n=1&costs=1&backlog=100000&workers={workers}&rivals={rivals}")
+    }
+
     pub fn start(&self, url: &str, packages: &Packages) -> Ready {
-        let program = || Command::new(std::env::current_exe().unwrap());
-        let mut proxy = None;
+        let (mut proxy, workers) = (None, &WORKERS.to_string());
         let start = |front_end: &FrontEnd| {
             let process = match front_end {
-                Rust => Process::spawn(program().args(["backlog", url, WORKERS, "paced"])),
+                Rust => Process::spawn(program().args(["backlog", url, workers, "paced"])),
                 Proxied => {
                     let proxy = proxy.get_or_insert_with(|| Proxy::start(program(), url, &[]));
-                    Process::spawn(program().args(["backlog", &proxy.url, WORKERS, "plain"]))
+                    Process::spawn(program().args(["backlog", &proxy.url, workers, "plain"]))
                 }
-                Script(name) => Process::spawn(packages.script(name).args([url, WORKERS])),
+                Script(name) => Process::spawn(packages.script(name).args([url, workers])),
             };
             assert_eq!(process.receive(), "ready");
             process
@@ -59,13 +64,20 @@ impl Client {
 }
 
 impl Ready {
-    /// Gives the calls that were lost.
-    pub fn call_for(&mut self, length: Duration) -> u32 {
+    pub fn begin(&mut self) {
         self.processes.iter_mut().for_each(|process| process.send("begin"));
-        std::thread::sleep(length);
+    }
+
+    /// Gives the calls that were lost.
+    pub fn end(mut self) -> u32 {
         self.processes.iter_mut().for_each(|process| process.send("end"));
         self.processes.iter().map(|process| process.receive().parse::<u32>().unwrap()).sum()
     }
+}
+
+/// This one, which is also the CLI and the Rust client.
+pub fn program() -> Command {
+    Command::new(std::env::current_exe().unwrap())
 }
 
 #[tokio::main(worker_threads = 1)]

@@ -1,62 +1,33 @@
-//! Each front end, with no settings, against limiters that nobody here wrote.
+//! Each front end, with no settings, against limiters that nobody here wrote, and beside that what
+//! the simulator foretells.
 //!
 //! It needs `./dev package` first, and `nginx` and `haproxy` on PATH. Words after `--`, such as
 //! `nginx Python`, keep only the rows that have them all. With `--trace`, each row is followed by
-//! the calls that were accepted and refused in each second.
+//! its link, and by the calls that were accepted and refused in each second.
 
 mod clients;
 mod servers;
 
 use std::process::ExitCode;
-use std::sync::Mutex;
-use std::thread;
+use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use quotapace_tests::{Packages, Tap};
+use serde_json::Value;
+use tokio::runtime::Runtime;
 
-use clients::{CLIENTS, Client};
+use clients::{CLIENTS, Client, program};
 use servers::{SERVERS, Server};
 
 const SECS: usize = 120;
-/// So many rows need about one core, and make four rounds.
-const ROWS_AT_ONCE: u32 = 17;
-/// Between two rows' starts, since Python and Node take a core while they load.
-const STAGGER: Duration = Duration::from_secs(2);
+const ROWS_AT_ONCE: usize = 22;
+/// Between two rows' first calls, which open many connections.
+const STAGGER: Duration = Duration::from_millis(310);
 
-fn main() -> ExitCode {
-    let arguments: Vec<_> = std::env::args().skip(1).collect();
-    // This program is also the proxy and the Rust clients that it starts.
-    match arguments.first().map(String::as_str) {
-        Some("proxy") => return quotapace_cli::main(),
-        Some("backlog") => clients::backlog(&arguments[1..]),
-        _ => measure(&arguments),
-    }
-    ExitCode::SUCCESS
-}
-
-fn measure(arguments: &[String]) {
-    rlimit::increase_nofile_limit(u64::MAX).unwrap();
-    let (flags, words): (Vec<_>, Vec<_>) = arguments.iter().partition(|it| it.starts_with("--"));
-    let is_traced = flags.iter().any(|flag| *flag == "--trace");
-    let rows = CLIENTS.iter().flat_map(|(name, client)| {
-        SERVERS.iter().map(move |server| (format!("{name:22} {:38}", server.name), server, client))
-    });
-    let rows = Mutex::new(rows.filter(|(label, ..)| words.iter().all(|it| label.contains(*it))));
-    let next_row = || rows.lock().unwrap().next();
-    let (packages, runtime) = (Packages::install(), tokio::runtime::Runtime::new().unwrap());
-    println!("{:22} {:38}   Used  Throttled  Lost", "Client", "Server");
-    thread::scope(|scope| {
-        for _ in 0..ROWS_AT_ONCE {
-            scope.spawn(|| {
-                while let Some((label, server, client)) = next_row() {
-                    let run = runtime.block_on(run(server, client, &packages));
-                    let trace = if is_traced { run.trace() } else { String::new() };
-                    println!("{label} {}{trace}", run.figures(server.calls_per_sec));
-                }
-            });
-            thread::sleep(STAGGER);
-        }
-    });
+struct Row<'a> {
+    label: String,
+    server: &'a Server,
+    client: &'a Client,
 }
 
 /// The answers of each second, as they were on the wire, and the calls that failed in the end.
@@ -66,29 +37,87 @@ struct Run {
     lost: u32,
 }
 
-async fn run(server: &Server, client: &Client, packages: &Packages) -> Run {
-    let server = server.start().await;
-    let tap = Tap::before(&server.url).await;
-    let mut clients = client.start(&tap.url, packages);
-    let start = Instant::now();
-    let lost = clients.call_for(Duration::from_secs(SECS as u64));
-    let mut run = Run { accepted: [0; SECS], refused: [0; SECS], lost };
-    for (time, status) in tap.answers() {
-        let counts = if status == 200 { &mut run.accepted } else { &mut run.refused };
-        if let Some(count) = counts.get_mut((time - start).as_secs() as usize) {
-            *count += 1;
+fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    match arguments.first().map(String::as_str) {
+        Some("proxy" | "race") => return quotapace_cli::main(),
+        Some("backlog") => clients::backlog(&arguments[1..]),
+        _ => measure(&arguments),
+    }
+    ExitCode::SUCCESS
+}
+
+fn measure(arguments: &[String]) {
+    rlimit::increase_nofile_limit(u64::MAX).unwrap();
+    let (flags, words): (Vec<_>, Vec<_>) = arguments.iter().partition(|it| it.starts_with("--"));
+    let rows = CLIENTS.iter().flat_map(|(name, client)| {
+        let label = move |server: &Server| format!("{name:22} {:38}", server.name);
+        SERVERS.iter().map(move |server| Row { label: label(server), server, client })
+    });
+    let rows: Vec<_> = rows.filter(|row| words.iter().all(|it| row.label.contains(*it))).collect();
+    let (packages, runtime) = (Packages::install(), Runtime::new().unwrap());
+    println!("{:22} {:38}   Used Throttled  Lost   Foretold", "Client", "Server");
+    for round in rows.chunks(ROWS_AT_ONCE) {
+        for (row, run) in round.iter().zip(run_together(round, &packages, &runtime)) {
+            let real = run.figures(row.server.calls_per_sec);
+            println!("{} {real} {:5}   {}", row.label, run.lost, row.foretold());
+            if flags.iter().any(|flag| *flag == "--trace") {
+                println!("    {}\n   {}", row.link(), run.trace());
+            }
         }
     }
-    run
+}
+
+/// Nothing starts while a row is measured, since Python and Node take a core while they load.
+fn run_together(rows: &[Row], packages: &Packages, runtime: &Runtime) -> Vec<Run> {
+    let start = |row: &Row| {
+        let server = runtime.block_on(row.server.start());
+        let tap = runtime.block_on(Tap::before(&server.url));
+        (row.client.start(&tap.url, packages), tap, server)
+    };
+    let mut ready: Vec<_> = rows.iter().map(start).collect();
+    let mut beginnings = Vec::new();
+    for (clients, ..) in &mut ready {
+        sleep(STAGGER);
+        beginnings.push(Instant::now());
+        clients.begin();
+    }
+    let ends = ready.into_iter().zip(beginnings).map(|((clients, tap, _server), began)| {
+        sleep(Duration::from_secs(SECS as u64).saturating_sub(began.elapsed()));
+        let mut run = Run { accepted: [0; SECS], refused: [0; SECS], lost: clients.end() };
+        for (time, status) in tap.answers() {
+            let counts = if status == 200 { &mut run.accepted } else { &mut run.refused };
+            if let Some(count) = counts.get_mut((time - began).as_secs() as usize) {
+                *count += 1;
+            }
+        }
+        run
+    });
+    ends.collect()
+}
+
+impl Row<'_> {
+    fn link(&self) -> String {
+        format!("#sim?story=free&length={SECS}&{}&{}", self.client.link(), self.server.link())
+    }
+
+    fn foretold(&self) -> String {
+        let race =
+            program().args(["race", "--json", "--seeds=11", "--link", &self.link()]).output();
+        let race = race.unwrap();
+        assert!(race.status.success(), "{}", race.stderr.escape_ascii());
+        let race: Value = serde_json::from_slice(&race.stdout).unwrap();
+        let lane = race["modes"].as_array().unwrap().iter().find(|it| it["mode"] == "learner");
+        let figure = |key: &str| lane.unwrap()[key].as_f64().unwrap();
+        shares(figure("throughput") / 60.0 / self.server.calls_per_sec, figure("throttle_rate"))
+    }
 }
 
 impl Run {
     fn figures(&self, calls_per_sec: f64) -> String {
         let [accepted, refused] =
             [self.accepted, self.refused].map(|counts| f64::from(counts.iter().sum::<u32>()));
-        let used = 100.0 * accepted / (calls_per_sec * SECS as f64);
-        let throttled = 100.0 * refused / (accepted + refused);
-        format!("{used:5.1}% {throttled:9.2}% {:5}", self.lost)
+        shares(accepted / (calls_per_sec * SECS as f64), refused / (accepted + refused))
     }
 
     fn trace(&self) -> String {
@@ -96,6 +125,10 @@ impl Run {
             (accepted, 0) => format!(" {accepted}"),
             (accepted, refused) => format!(" {accepted}/{refused}"),
         });
-        format!("\n   {}", seconds.collect::<String>())
+        seconds.collect()
     }
+}
+
+fn shares(used: f64, throttled: f64) -> String {
+    format!("{:5.1}% {:8.2}%", 100.0 * used, 100.0 * throttled)
 }

@@ -16,6 +16,8 @@ pub struct Server {
     pub calls_per_sec: f64,
     millis_per_call: u32,
     limit: Limit,
+    /// The parts of a link that are its own.
+    model: &'static str,
 }
 
 enum Limit {
@@ -28,33 +30,50 @@ enum Limit {
 }
 
 #[rustfmt::skip]
-pub const SERVERS: [Server; 11] = [
+pub static SERVERS: [Server; 11] = [
+    // nginx counts whole milliseconds, so it passes no more than 95% of the 70.
     server("nginx, 70 a second, 503", 70.0, 50,
-        Nginx("limit_req_zone all zone=z:1m rate=70r/s; limit_req zone=z;")),
+        Nginx("limit_req_zone all zone=z:1m rate=70r/s; limit_req zone=z;"),
+        "bare503=1&apiLimits=1 requests/15ms bucket"),
     server("nginx, 5 a second, 503", 5.0, 50,
-        Nginx("limit_req_zone all zone=z:1m rate=5r/s; limit_req zone=z;")),
+        Nginx("limit_req_zone all zone=z:1m rate=5r/s; limit_req zone=z;"),
+        "bare503=1&apiLimits=1 requests/200ms bucket"),
     server("nginx, 20 a second and a burst, 429", 20.0, 200,
         Nginx("limit_req_zone all zone=z:1m rate=20r/s; limit_req zone=z burst=20 nodelay;
-               limit_req_status 429;")),
+               limit_req_status 429;"),
+        "noRetryAfter=1&api=bucket&window=1.05"),
     server("nginx, 6 at once, 503", 12.0, 500,
-        Nginx("limit_conn_zone all zone=z:1m; limit_conn z 6;")),
+        Nginx("limit_conn_zone all zone=z:1m; limit_conn z 6;"),
+        "bare503=1&apiLimits=6 in flight"),
     server("express, 10 a second, draft 8 headers", 10.0, 50,
-        Express(r#"{"windowMs": 1000, "limit": 10, "standardHeaders": "draft-8"}"#)),
+        Express(r#"{"windowMs": 1000, "limit": 10, "standardHeaders": "draft-8"}"#),
+        "window=1&headers=ietf"),
     server("express, 50 in 5 s, draft 7 headers", 10.0, 50,
-        Express(r#"{"windowMs": 5000, "limit": 50, "standardHeaders": "draft-7"}"#)),
+        Express(r#"{"windowMs": 5000, "limit": 50, "standardHeaders": "draft-7"}"#),
+        "window=5&headers=ietf"),
     server("express, 30 in 2 s, draft 6 headers", 15.0, 50,
-        Express(r#"{"windowMs": 2000, "limit": 30, "standardHeaders": "draft-6"}"#)),
+        Express(r#"{"windowMs": 2000, "limit": 30, "standardHeaders": "draft-6"}"#),
+        "window=2&headers=ietf"),
     server("express, 200 in 10 s, X- headers", 20.0, 50,
-        Express(r#"{"windowMs": 10000, "limit": 200, "legacyHeaders": true}"#)),
+        Express(r#"{"windowMs": 10000, "limit": 200, "legacyHeaders": true}"#),
+        "window=10&headers=github"),
     server("express, 10 a second, no headers", 10.0, 50,
-        Express(r#"{"windowMs": 1000, "limit": 10}"#)),
+        Express(r#"{"windowMs": 1000, "limit": 10}"#),
+        "window=1&noRetryAfter=1"),
     server("express, 300 in 15 s, no headers", 20.0, 50,
-        Express(r#"{"windowMs": 15000, "limit": 300}"#)),
-    server("HAProxy, 200 in 10 s, 429", 20.0, 50, Haproxy(200)),
+        Express(r#"{"windowMs": 15000, "limit": 300}"#),
+        "window=15&noRetryAfter=1"),
+    server("HAProxy, 200 in 10 s, 429", 20.0, 50, Haproxy(200), "window=10&noRetryAfter=1"),
 ];
 
-const fn server(name: &'static str, calls_per_sec: f64, millis: u32, limit: Limit) -> Server {
-    Server { name, calls_per_sec, millis_per_call: millis, limit }
+const fn server(
+    name: &'static str,
+    calls_per_sec: f64,
+    millis_per_call: u32,
+    limit: Limit,
+    model: &'static str,
+) -> Server {
+    Server { name, calls_per_sec, millis_per_call, limit, model }
 }
 
 /// It is killed on drop.
@@ -65,6 +84,20 @@ pub struct Running {
 }
 
 impl Server {
+    /// The parts of a link that describe it to the simulator.
+    pub fn link(&self) -> String {
+        let kind = match self.limit {
+            Nginx(_) => "",
+            Express(_) => "&api=fixed&fixedWindows=first-call",
+            Haproxy(_) => "&api=fixed&fixedWindows=blended&countRefused=1",
+        };
+        // A quota that never binds, where a further limit is the server's.
+        let slack = if self.model.contains("apiLimits") { 10.0 } else { 1.0 };
+        let quota = self.calls_per_sec * 60.0 * slack;
+        let latency = f64::from(self.millis_per_call) / 1000.0;
+        format!("q={quota}&latency={latency}&refusalLatency=0.001{kind}&{}", self.model)
+    }
+
     pub async fn start(&self) -> Running {
         let mut express = Command::new("node");
         express.arg(EXPRESS).arg(self.millis_per_call.to_string());
