@@ -146,6 +146,48 @@ async fn a_body_that_breaks_off_is_never_sent() {
 }
 
 #[tokio::test]
+async fn a_client_that_hangs_up_behind_a_streamed_body_leaves_the_queue() {
+    let api = Api::willing().await;
+    let user = User::start(&api.url, &[&ONE_MIB[..], &["--limit", "1 requests/h"]].concat());
+    assert_eq!(status(user.get("/")).await, 200);
+    let large = text(4 * LARGEST_WHOLE);
+    let (known, chunked) = (post("", &large, false), post("", &large, true));
+    for request in [&known, &chunked, &known[..large.len()], &post("Trailer: a\n", "small", true)] {
+        let gone = user.open(request).await;
+        user.reaches("waiting", 1).await;
+        drop(gone);
+        user.reaches("waiting", 0).await;
+    }
+}
+
+#[tokio::test]
+async fn a_body_that_waited_for_memory_is_not_sent_if_its_client_has_left() {
+    let api = Api::willing().await;
+    let user = User::start(&api.url, &ONE_MIB);
+    let head = format!("Host: localhost\nExpect: 100-continue\nContent-Length: {LARGEST_WHOLE}");
+    let mut stalled = user.open_many(7, &format!("POST / HTTP/1.1\n{head}\n\n")).await;
+    for client in &mut stalled {
+        client.read_u8().await.unwrap();
+    }
+    drop(user.open(&post("", &text(20_000), false)).await);
+    user.reaches("waiting", 8).await;
+    drop(stalled);
+    user.reaches("waiting", 0).await;
+    assert_eq!(user.metric("ratelimit_adaptive_units").await, 0.0);
+}
+
+#[tokio::test]
+async fn more_streamed_bodies_than_the_disk_holds_are_all_sent_again() {
+    let answer = |index| async move { reply([429, 200][index % 2], &[("retry-after", "0")], "") };
+    let api = Api::start(answer).await;
+    let user = User::start(&api.url, &ONE_MIB);
+    let body = text(LARGEST_KEPT / 2 + 1);
+    let calls = (0..3).map(|_| status(user.post("/").body(body.clone())));
+    assert_eq!(futures_util::future::join_all(calls).await, [200; 3]);
+    assert!(api.seen().iter().map(|it| *it.body() == body).eq([true; 6]));
+}
+
+#[tokio::test]
 async fn a_streamed_body_that_breaks_off_is_not_blamed_on_the_api() {
     let api = Api::willing().await;
     let user = User::start(&api.url, &ONE_MIB);

@@ -3,6 +3,7 @@
 use futures_util::future::join_all;
 use quotapace_tests::{ModelApi, eventually};
 use serde_json::json;
+use tokio::io::AsyncReadExt;
 
 use crate::api::{Api, first_streams, reply};
 use crate::support::{file, quotapace};
@@ -126,6 +127,19 @@ async fn a_call_that_cannot_pass_in_time_or_at_all_is_told_so() {
         user.get("/").header("x-stainless-retry-count", 0).header("x-stainless-timeout", 1);
     assert_failure(hurried.send().await.unwrap(), 429, "out_of_time", "timeout").await;
     assert_eq!(api.seen().len(), 1);
+}
+
+#[tokio::test]
+async fn httpx_hears_from_the_proxy_while_its_call_waits_and_an_unknown_client_does_not() {
+    let api = Api::willing().await;
+    let user = User::start(&api.url, &["--limit", "1 requests/h"]);
+    assert_eq!(status(user.get("/")).await, 200);
+    let ask = |agent| format!("GET / HTTP/1.1\nHost: localhost\nUser-Agent: {agent}\n\n");
+    let unknown = user.open(&ask("Python-urllib/3.11")).await;
+    let (mut httpx, mut beats) = (user.open(&ask("python-httpx/0.28.1")).await, [0; 54]);
+    httpx.read_exact(&mut beats).await.unwrap();
+    assert_eq!(beats[..], b"HTTP/1.1 102 Processing\r\n\r\n".repeat(2));
+    assert!(unknown.try_read(&mut beats).is_err());
 }
 
 #[tokio::test]

@@ -5,10 +5,11 @@ use std::future::poll_fn;
 use std::net::SocketAddr;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
-use http::header::{HOST, TRAILER};
+use http::header::HOST;
 use http::request::Parts;
 use http::{Request, Response, Version};
 use http_body_util::{Either, Full};
@@ -56,8 +57,10 @@ impl Proxy {
             Ok(()) => {
                 row = self.record.as_ref().map(|record| record.begin(&head, &progress));
                 let sdk = Sdk::of(&head.headers, Sdk::USUAL_TIMEOUT);
+                let gap = sdk.map_or_else(|| Heartbeat::gap_for(&head.headers), Sdk::heartbeat);
                 let call = pin!(self.forward(head, body, &progress, row.as_mut()));
-                self.watch_waits(call, &progress, sdk, &heartbeat).await
+                let longest_wait = sdk.and_then(Sdk::longest_wait);
+                self.watch_waits(call, &progress, longest_wait, gap, &heartbeat).await
             }
             Err(failure) => Err(failure),
         };
@@ -100,12 +103,13 @@ impl Proxy {
         &self,
         mut call: Pin<&mut impl Future<Output = Result<Answer, Failure>>>,
         progress: &Progress,
-        sdk: Option<Sdk>,
+        longest_wait: Option<Duration>,
+        gap: Option<Duration>,
         heartbeat: &Heartbeat,
     ) -> impl Future<Output = Result<Answer, Failure>> {
         let timer = |wait| Box::pin(tokio::time::sleep(wait));
-        let mut deadline = sdk.and_then(Sdk::longest_wait).map(timer);
-        let mut beats = sdk.and_then(Sdk::heartbeat).map(|gap| (gap, timer(gap)));
+        let mut deadline = longest_wait.map(timer);
+        let mut beats = gap.map(|gap| (gap, timer(gap)));
         poll_fn(move |context| {
             let is_late = deadline.as_mut().is_some_and(|it| it.as_mut().poll(context).is_ready());
             while let Some((gap, next)) = &mut beats
@@ -141,12 +145,9 @@ impl Proxy {
     ) -> Result<Answer, Failure> {
         let upload = if body.is_end_stream() {
             Either::Left(Full::default())
-        } else if head.headers.contains_key(TRAILER) {
-            self.memory.stream(Bytes::new(), body, progress)
         } else {
-            let priority = head.extensions.get().copied().unwrap_or_default();
             // Boxed, so that the future of a call with no body stays small.
-            Box::pin(self.memory.read(body, priority, progress)).await?
+            Box::pin(self.memory.read(&head, body, progress)).await?
         };
         if let Some(row) = row {
             let whole = match &upload {
@@ -159,7 +160,14 @@ impl Proxy {
         let sender = Sender { upstream: &self.upstream, progress: Arc::clone(progress) };
         let answer = match upload {
             Either::Left(whole) => pace(limiter, sender, head, whole),
-            Either::Right(stream) => pace(limiter, sender, head, stream),
+            Either::Right(stream) => Box::pin(async {
+                let breaking_off = stream.read_ahead();
+                tokio::select! {
+                    biased;
+                    answer = pace(limiter, sender, head, stream) => answer,
+                    () = breaking_off => Err(Failure::half_a_body().into()),
+                }
+            }),
         };
         answer.await.map_err(|error| match error.downcast::<Rejected>() {
             Ok(rejected) => Failure::from(&*rejected),

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http::StatusCode;
+use http::header::TRAILER;
+use http::request::Parts;
 use http_body_util::{BodyExt, Either, Full};
 use hyper::body::{Body, Incoming};
 use quotapace::Priority;
@@ -53,13 +55,15 @@ impl BodyMemory {
     /// Until there is memory for it, the body stays with the client.
     pub async fn read(
         &'static self,
+        head: &Parts,
         mut body: Incoming,
-        priority: Priority,
         progress: &Arc<Progress>,
     ) -> Result<Upload, Failure> {
+        let priority = head.extensions.get().copied().unwrap_or_default();
+        let stream = |start, rest| self.disk.stream(start, rest, priority, progress);
         let length = body.size_hint().exact().map(|length| length.try_into().unwrap_or(usize::MAX));
-        if length.is_some_and(|length| length > self.largest_whole) {
-            return Ok(self.stream(Bytes::new(), body, progress));
+        if length.is_some_and(|it| it > self.largest_whole) || head.headers.contains_key(TRAILER) {
+            return Ok(Either::Right(stream(Bytes::new(), body).await));
         }
         let mut bytes = Vec::new();
         let mut memory = None;
@@ -81,9 +85,14 @@ impl BodyMemory {
             }
             bytes.shrink_to_fit();
             memory = taken.split(bytes.len().min(most).div_ceil(KIB));
+            // If the client left while its body was unread, hyper must see that before the API does.
+            tokio::task::yield_now().await;
         }
         let bytes = Bytes::from_owner(Held { bytes, _memory: memory });
-        Ok(if has_ended { Either::Left(bytes.into()) } else { self.stream(bytes, body, progress) })
+        Ok(match has_ended {
+            true => Either::Left(bytes.into()),
+            false => Either::Right(stream(bytes, body).await),
+        })
     }
 
     /// All that a body could need. With the reserve's turn it is only a start, since there a body
@@ -102,10 +111,6 @@ impl BodyMemory {
             all = take(&self.normal, length.unwrap_or(self.largest_whole)) => (all, None),
             first = from_reserve, if priority == Priority::Interactive => first,
         }
-    }
-
-    pub fn stream(&'static self, start: Bytes, rest: Incoming, progress: &Arc<Progress>) -> Upload {
-        Either::Right(Stream::new(start, rest, &self.disk, Arc::clone(progress)))
     }
 }
 
