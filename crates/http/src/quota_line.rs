@@ -58,7 +58,9 @@ impl<'a> Subject<'a> {
         loop {
             for (word, role) in ROLES {
                 let Some(after) = rest[start..].strip_prefix(word) else { continue };
-                if let Some(after_role) = after.strip_prefix('-').or(after.is_empty().then_some(""))
+                // A literal "" points nowhere, which makes glibc's `memcmp` very slow with AVX-512.
+                if let Some(after_role) =
+                    after.strip_prefix('-').or(after.is_empty().then_some(after))
                 {
                     let before_role = &rest[..start.saturating_sub(1)];
                     return Some((Self { stem, before_role, after_role }, role));
