@@ -40,6 +40,7 @@ fn main() -> ExitCode {
     let measure = |label: &str, rounds, line: &str| measure(folder.path(), label, rounds, line);
 
     measure("race, the default world", 9, "race");
+    measure("race, with Anthropic's headers", 9, "race --preset anthropic");
     measure("race, 100 seeds", 3, "race --seeds 100");
     measure(
         "race, 200 instances for an hour",
@@ -60,6 +61,7 @@ fn main() -> ExitCode {
     }
     measure("tune, the default world", 3, "tune");
     measure("tune, for .NET", 3, "tune --dotnet");
+    measure("tune, with Anthropic's headers", 1, "tune --preset anthropic --out anthropic.json");
     measure("suite, one world", 3, "suite --families hidden --seeds 1");
     measure("suite", 1, "suite");
     measure("check", 9, "check appsettings.json");

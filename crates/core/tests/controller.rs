@@ -4,8 +4,9 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
 use quotapace_core::{
-    Call, Candidate, Context, Controller, Counts, Decision, Feedback, LimitStatus, LimiterCore,
-    Options, Outcome, Pace, Pause, PauseCause, Rate, Rule, Source, Time,
+    Call, Candidate, Context, Controller, ControllerKind, Counts, Decision, Feedback, LimitStatus,
+    LimiterCore, Options, Outcome, Pace, Pause, PauseCause, QuotaHint, Rate, Reset, Rule, Source,
+    Time,
 };
 
 /// Holds nothing back, until a throttle makes it pause and then send single probes.
@@ -121,4 +122,29 @@ fn it_pauses_then_probes_singly_and_says_why() {
     let later = Time::from_secs(2);
     limiter.report(later, &probe, &Feedback::accepted());
     assert_eq!(std::iter::from_fn(|| limiter.poll(later)).count(), 2);
+}
+
+#[test]
+fn a_limiter_says_truly_whether_the_quota_on_a_success_matters() {
+    let mut spent = QuotaHint::new("minute", 0.0);
+    (spent.limit, spent.reset) = (Some(100.0), Some(Reset::MoreRoomIn(Duration::from_secs(50))));
+    let mut told = Feedback::accepted().with_quota(spent);
+    told.retry_after = spent.wait();
+    for (&controller, reserve) in ControllerKind::ALL.iter().flat_map(|it| [(it, 0.0), (it, 0.2)]) {
+        let options = Options { controller, reserve, ..Options::default() };
+        let new = || LimiterCore::<()>::new(options, Time::ZERO).unwrap();
+        let grants = |answer: &Feedback| {
+            let mut limiter = new();
+            let send = |tick: u64| {
+                let now = Time::from_nanos(tick * 10_000_000);
+                let call = limiter.try_acquire(now, 1)?;
+                let reaction = limiter.report(now, &call, answer);
+                limiter.end(now, &call);
+                Some((now, reaction))
+            };
+            (0..6000).filter_map(send).collect::<Vec<_>>()
+        };
+        let differs = grants(&told) != grants(&Feedback::accepted());
+        assert_eq!(new().heeds_quotas(), differs, "{controller:?} {reserve}");
+    }
 }

@@ -211,9 +211,15 @@ impl<W> LimiterCore<W> {
     }
 
     fn choose_path(&mut self) {
-        self.is_pace_alone = self.set_limits.is_unused()
-            && self.reserve.is_none()
-            && matches!(self.built_in, Some(ControllerKind::Aimd | ControllerKind::Cubic));
+        self.is_pace_alone = self.set_limits.is_unused() && !self.heeds_quotas();
+    }
+
+    /// Whether it matters what else a success says. AIMD and CUBIC leave that to the reserve, which
+    /// the first interactive call brings into play if no option has.
+    #[inline]
+    pub fn heeds_quotas(&self) -> bool {
+        self.reserve.is_some()
+            || !matches!(self.built_in, Some(ControllerKind::Aimd | ControllerKind::Cubic))
     }
 
     /// Tells the controller of an event.

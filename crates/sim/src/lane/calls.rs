@@ -104,7 +104,7 @@ impl Lane {
             }
         }
         let mut flight = InFlight::new(call, request, Some(answer));
-        if is_read && !self.api.is_bare_success(answer) {
+        if is_read && !self.is_plain_success(request, answer) {
             flight.feedback = Some(self.read(now, answer));
         } else if self.mode == Mode::SdkRetries && !is_accepted {
             flight.feedback = Some(self.read_as_sdk(now, answer));
@@ -113,6 +113,16 @@ impl Lane {
         if is_accepted {
             self.api.end_call_at(answered);
         }
+    }
+
+    /// Whether `answer` says no more to its limiter than a bare 200. To write and read headers that
+    /// change nothing would take most of the lane's time.
+    #[inline(always)]
+    fn is_plain_success(&self, request: Request, answer: Answer) -> bool {
+        self.api.is_bare_success(answer)
+            || answer.status == Status::Accepted
+                && self.tally.interactive.is_none()
+                && !self.limiters[request.client()].heeds_quotas()
     }
 
     #[inline(never)]
