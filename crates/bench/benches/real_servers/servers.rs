@@ -31,13 +31,14 @@ enum Limit {
 
 #[rustfmt::skip]
 pub static SERVERS: [Server; 11] = [
-    // nginx counts whole milliseconds, so it passes no more than 95% of the 70.
+    // nginx counts whole milliseconds, so it passes no more than 95% of the 70. With no burst, the
+    // millisecond by which timers vary matters too.
     server("nginx, 70 a second, 503", 70.0, 50,
         Nginx("limit_req_zone all zone=z:1m rate=70r/s; limit_req zone=z;"),
-        "bare503=1&apiLimits=1 requests/15ms bucket"),
+        "bare503=1&apiLimits=1 requests/15ms bucket&delay=0.002&latencySpread=0.25"),
     server("nginx, 5 a second, 503", 5.0, 50,
         Nginx("limit_req_zone all zone=z:1m rate=5r/s; limit_req zone=z;"),
-        "bare503=1&apiLimits=1 requests/200ms bucket"),
+        "bare503=1&apiLimits=1 requests/200ms bucket&delay=0.002&latencySpread=0.25"),
     server("nginx, 20 a second and a burst, 429", 20.0, 200,
         Nginx("limit_req_zone all zone=z:1m rate=20r/s; limit_req zone=z burst=20 nodelay;
                limit_req_status 429;"),

@@ -40,7 +40,8 @@ impl Counter for FixedWindow {
             (self.before, self.used) = (if is_blended { self.used } else { 0.0 }, 0.0);
         }
         match self.kind {
-            FixedKind::FirstCall if self.used == 0.0 => {
+            FixedKind::FirstCall | FixedKind::Blended if self.used + self.before == 0.0 => {
+                self.lingering = 0.0;
                 self.end = now.plus_nanos(self.window_nanos)
             }
             FixedKind::Blended => {

@@ -27,8 +27,8 @@ pub enum FixedKind {
     Clock,
     /// Each begins with the first call after the last has ended, as express-rate-limit's do.
     FirstCall,
-    /// By the clock, but the last one still counts, less and less. HAProxy estimates a sliding
-    /// window so.
+    /// The first begins with a call, and the last one still counts, less and less. HAProxy
+    /// estimates a sliding window so.
     Blended,
 }
 

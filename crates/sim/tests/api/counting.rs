@@ -57,18 +57,16 @@ fn a_fixed_window_can_begin_with_a_call() {
 }
 
 #[test]
-fn a_blended_window_frees_the_last_ones_units_evenly() {
-    let mut by_the_clock = api(Fixed, 10.0, |_| {});
-    assert_eq!(wait(&mut by_the_clock, 0.0, 100), None);
-    let end = by_the_clock.accepts_at(at(0.0), 1).as_secs_f64();
-
+fn a_blended_window_begins_with_a_call_and_frees_the_last_ones_units_evenly() {
     let mut api = api(Fixed, 10.0, |s| s.api.fixed_kind = FixedKind::Blended);
-    assert_eq!(wait(&mut api, 0.0, 100), None);
+    assert_eq!(wait(&mut api, 3.0, 100), None);
+    let end = 13.0;
     for secs in [2.5, 5.0, 7.5] {
         let room = api.accepts_at(at(end + secs - 2.0), 25).as_secs_f64();
         assert!((room - end - secs).abs() < 1e-3, "{room} is not {secs} s after {end}");
         assert_eq!(wait(&mut api, room + 1e-6, 25), None);
     }
+    assert_eq!(wait(&mut api, 100.0, 100), None);
 }
 
 #[test]
