@@ -72,6 +72,7 @@ fn it_reads_the_last_response_however_it_was_saved() {
         format!("\u{feff}\n{}\n\n", BILL.replace("\r\n", " \n")).into_bytes(),
         BILL.replace("\r\n", "\r").into_bytes(),
         BILL.replace("content-type", "\x1b[1mcontent-type\x1b[0m").into_bytes(),
+        BILL.replace("content-type", "x-owner: Zoë\r\ncontent-type").into_bytes(),
         utf_16,
     ] {
         assert_eq!(explain(saved, &["--provider", "openai"])["verdict"], "exhausted");
