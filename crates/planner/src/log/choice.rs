@@ -123,7 +123,7 @@ fn time(all: &[&Column]) -> Result<String, LogError> {
     match resorts.find(|columns| !columns.is_empty()).as_deref() {
         Some([only]) => Ok(only.label.clone()),
         None if timed.is_empty() => Err(LogError::new(format!(
-            "no column holds times such as 2027-01-15T08:00:17Z, in a file read as a CSV of {}. \
+            "no column holds times such as 2027-01-15T08:00:17Z, among {}. \
              A log is a CSV, JSON Lines, or a common or combined access log",
             listed(all, "and")
         ))),

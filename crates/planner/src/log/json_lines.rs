@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::names::MAX_NAME_CHARS;
 
 /// Each level is parsed anew, so a bound on them keeps the time linear.
-const MAX_DEPTH: usize = 8;
+pub(super) const MAX_DEPTH: usize = 8;
 
 /// Whether the start of a `.json` file is that of a log, and not of a single document.
 pub fn is_json_lines(start: &str) -> bool {

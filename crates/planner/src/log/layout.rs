@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use quotapace_core::options::text::quoted;
 
 use super::clock::Clock;
+use super::json_lines::MAX_DEPTH;
 use super::names::{COST, TIME};
 use super::records::{Record, Records, row_limits};
 use super::{LogError, Part, access_log, json_lines};
@@ -89,9 +90,13 @@ impl Layout {
 
     /// Adds the limit that may be why no column of times was found.
     pub fn with_limit_met(&self, error: LogError) -> LogError {
+        let is_deepest = |name: &String| name.split('.').count() >= MAX_DEPTH;
         let limit = match (&self.format, error.part.unwrap_or(Part::Time)) {
             (Format::JsonLines(_), Part::Time) if self.names.len() >= MAX_FIELDS => {
                 format!("Only the first {MAX_FIELDS} fields are read.")
+            }
+            (Format::JsonLines(_), Part::Time) if self.names.iter().any(is_deepest) => {
+                format!("Fields are read {MAX_DEPTH} levels deep.")
             }
             (Format::Csv(_), Part::Time) if self.names.len() == 1 => {
                 format!("A header may have {MAX_TITLE_ROWS} rows above it.")

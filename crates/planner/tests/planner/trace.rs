@@ -276,6 +276,7 @@ fn what_is_past_a_limit_is_refused() {
     for (file, cause) in [
         (format!("{}time,cost\n0,1\n", "A title\n".repeat(999)), "may have 100 rows above it"),
         (format!("{{{fields}\"time\":0}}\n"), "the first 1000 fields"),
+        (format!("{}0{}\n", "{\"a\":".repeat(9), "}".repeat(9)), "8 levels deep"),
         (format!("time{}\n", ",a;b|c\td".repeat(1 << 17)), "16,384 cells"),
     ] {
         let error = read(file).unwrap_err();
