@@ -53,6 +53,7 @@ test("a body that is a stream is sent again", async (t) => {
     (url) => [url, init(new Blob(pieces).stream())],
     (url) => [url, init(Readable.from(pieces))],
     (url) => [new Request(url, init(new Blob(pieces).stream()))],
+    (url) => [url, new Request(url, init("twice"))],
   ]) {
     const { url, seen } = await scripted(t, throttle);
     assert.equal(await (await capped().fetch(...input(url))).text(), "fine");

@@ -41,6 +41,8 @@ test("bad input names its cause", async () => {
   await fails(limiter.acquire({ cost: NaN }), /the cost is NaN/);
   await fails(limiter.acquire({ priority: "high" }), /normal or interactive/);
   await fails(async () => (await limiter.acquire()).report("slow"), /accepted, throttled/);
+  const nodes = { statusCode: 429, headers: {} };
+  await fails(async () => (await limiter.acquire()).reportResponse(nodes), /status must be/);
   await fails(limiter.fetch("nowhere"), /Invalid URL/);
 });
 

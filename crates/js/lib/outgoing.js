@@ -24,8 +24,9 @@ const { document, location } = globalThis;
 export function outgoingOf(input, given) {
   const request = typeof input === "object" && "url" in input ? input : undefined;
   const url = new URL(request?.url ?? String(input), document?.baseURI ?? location?.href);
-  // V8 is slow to add a member to an object that began as a copy of another.
-  const init = /** @type {Outgoing["init"]} */ ({ headers: undefined, ...given });
+  const init = /** @type {Outgoing["init"]} */ ({});
+  // Its members may be inherited, as in a `Request` that stands in for it.
+  for (const key in given) Reflect.set(init, key, Reflect.get(given, key));
   init.headers = pairsOf(given?.headers ?? request?.headers);
   if (init.body) init.body = copyOf(init.body);
   const hasOwnBody = request && mayHaveBody(request) && (init.body ?? null) === null;

@@ -28,6 +28,7 @@ export class Permit {
 
   /** @type {api.Permit["reportResponse"]} */
   reportResponse({ status, headers }) {
+    if (typeof status !== "number") throw new TypeError("the response's status must be a number");
     const lines = linesOf(pairsOf(headers));
     this.#desk.core.reportResponse(this.#desk.now(), this.#call, Date.now(), status, lines);
     this.release();
