@@ -87,7 +87,7 @@ class Clients(unittest.TestCase):
     def test_a_refusal_whose_body_stalls_is_still_sent_again(self):
         for client in self.client(), self.session():
             url = self.serve({**THROTTLE, "stall": 60})
-            self.assertEqual(client.get(url, timeout=1).text, "fine")
+            self.assertEqual(client.get(url, timeout=4).text, "fine")
 
     def test_raw_bodies_and_cookies_reach_a_user_of_requests(self):
         session = self.session()

@@ -1,6 +1,7 @@
 """The official Python SDK with its default settings, through the package and through the proxy."""
 
 import asyncio
+import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +10,7 @@ import openai
 import quotapace
 from servers import Scripted, model_api, program
 from test_chat import ANSWER, CHAT
+from test_limiter import until
 
 # The SDK's own two retries would lose calls here: only ten pass in each second.
 TIGHT = ["--api-limits=10 requests/s fixed", "--latency=0.02", "--refusal-latency=0"]
@@ -44,16 +46,16 @@ class OpenAi(unittest.TestCase):
 
     def test_through_the_proxy_a_call_waits_for_longer_than_the_timeout(self):
         server = self.enterContext(Scripted())
-        url = self.enterContext(program("proxy", server.url, "--limit=1 requests/4s"))
-        with openai.OpenAI(base_url=url, api_key="none", timeout=2, max_retries=0) as client:
+        url = self.enterContext(program("proxy", server.url, "--limit=1 requests/8s"))
+        with openai.OpenAI(base_url=url, api_key="none", timeout=6, max_retries=0) as client:
             for _ in range(2):
                 client.chat.completions.with_raw_response.create(**CHAT)
         self.assertEqual(len(server.seen), 2)
 
-    def test_tasks_lose_no_call_though_they_wait_for_longer_than_the_timeout(self):
+    def test_tasks_lose_no_call(self):
         url, limiter = self.enterContext(model_api(*TIGHT)), quotapace.Limiter("api")
         http_client = httpx2.AsyncClient(transport=quotapace.AsyncTransport(limiter))
-        named = {"api_key": "none", "http_client": http_client, "timeout": 2.5}
+        named = {"api_key": "none", "http_client": http_client}
 
         async def main():
             async with openai.AsyncOpenAI(base_url=f"{url}/v1", **named) as client:
@@ -65,6 +67,25 @@ class OpenAi(unittest.TestCase):
                 self.assertEqual(limiter.status().in_flight, 0)
 
         asyncio.run(main())
+
+    def test_a_task_waits_for_longer_than_the_timeout_unless_it_is_cancelled(self):
+        server = self.enterContext(Scripted())
+        limiter = quotapace.Limiter("api", limits="1 in flight")
+        http_client = httpx2.AsyncClient(transport=quotapace.AsyncTransport(limiter))
+        client = openai.AsyncOpenAI(base_url=server.url, api_key="none", http_client=http_client)
+
+        async def main():
+            create = client.chat.completions.with_raw_response.create
+            async with client:
+                async with limiter.acquire():
+                    cancelled, kept = (asyncio.create_task(create(**CHAT)) for _ in range(2))
+                    await asyncio.to_thread(until, lambda: limiter.status().queued == 2)
+                    asyncio.get_running_loop().time = lambda: time.monotonic() + 7200
+                    cancelled.cancel()
+                    await asyncio.wait([cancelled])
+                return (await kept).retries_taken
+
+        self.assertEqual((asyncio.run(main()), len(server.seen)), (0, 1))
 
     def test_its_retries_do_not_multiply_ours(self):
         server = self.enterContext(
