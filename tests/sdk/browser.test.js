@@ -1,20 +1,25 @@
-// The package in Chromium: as its files are, and through a bundler with no set-up.
+// The package in three browsers: as its files are, and through a bundler with no set-up.
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import test from "node:test";
 import { build } from "esbuild";
 import express from "express";
-import { chromium } from "playwright-core";
-import { launchOptions } from "./chromium.js";
+
+const { BROWSERS, withBrowser } = await import(`${process.env.BROWSER_TESTS}/webdriver.js`);
 
 async function inThePage(path) {
-  const { Limiter } = await import(path);
+  const { Limiter } = await import(new URL(path, globalThis.location.href));
   const limiter = new Limiter("api", { limits: "1 in flight" });
   const { fetch } = limiter;
   const resent = await fetch(new Request("throttled", { method: "POST", body: "twice" }));
   const text = await resent.text();
   const reader = (await fetch("stream")).body.getReader();
   const first = new TextDecoder().decode((await reader.read()).value);
+  // The collector must not end a stream of which only the reader is left.
+  for (let round = 0; round < 20; round++) {
+    globalThis.litter = Array.from({ length: 300_000 }, () => ({}));
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  }
   const timedOut = await fetch("stream", { signal: AbortSignal.timeout(50) }).catch(
     (it) => it.name,
   );
@@ -44,14 +49,17 @@ test("it paces a page's calls", async (t) => {
     .listen(0, "127.0.0.1");
   t.after(() => server.close().closeAllConnections());
   await once(server, "listening");
-  const browser = await chromium.launch(launchOptions);
-  t.after(() => browser.close());
-  const page = await browser.newPage();
-  await page.goto(`http://127.0.0.1:${server.address().port}`);
+  const url = `http://127.0.0.1:${server.address().port}`;
 
-  for (const path of ["/package/lib/index.js", "/bundle.js"]) {
-    const expected = ["twice", "/throttled", "so far", "TimeoutError", [0, 204], 0];
-    assert.deepEqual(await page.evaluate(inThePage, path), expected);
+  const expected = ["twice", "/throttled", "so far", "TimeoutError", [0, 204], 0];
+  for (const name of Object.keys(BROWSERS)) {
+    await withBrowser(name, async (browser) => {
+      await browser.manage().setTimeouts({ script: 300_000 });
+      await browser.get(url);
+      for (const path of ["/package/lib/index.js", "/bundle.js"]) {
+        assert.deepEqual([name, await browser.executeScript(inThePage, path)], [name, expected]);
+      }
+    });
   }
-  assert.equal(posts, 4);
+  assert.equal(posts, 12);
 });

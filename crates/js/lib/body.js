@@ -51,26 +51,24 @@ export class Body {
   hold(end, watch) {
     this.#end = end;
     this.#reader.closed.catch(end);
-    /** @type {ReadableStream<Uint8Array>} */
-    const stream = new ReadableStream(
-      {
-        start: (queue) => this.#start.splice(0).forEach((piece) => pass(queue, piece, watch)),
-        pull: async (queue) => {
-          const next = this.#next ?? this.#reader.read();
-          this.#next = undefined;
-          const { done, value } = await next;
-          if (!done) return pass(queue, value, watch);
-          dropped.unregister(this);
-          end();
-          queue.close();
-        },
-        cancel: (reason) => this.cancel(reason),
+    /** @type {UnderlyingDefaultSource<Uint8Array>} */
+    const source = {
+      start: (queue) => this.#start.splice(0).forEach((piece) => pass(queue, piece, watch)),
+      pull: async (queue) => {
+        const next = this.#next ?? this.#reader.read();
+        this.#next = undefined;
+        const { done, value } = await next;
+        if (!done) return pass(queue, value, watch);
+        dropped.unregister(this);
+        end();
+        queue.close();
       },
-      // So that a short body ends though nobody reads it.
-      { highWaterMark: load().shortBody, size: (piece) => piece.length },
-    );
-    dropped.register(stream, this, this);
-    return stream;
+      cancel: (reason) => this.cancel(reason),
+    };
+    // Not the stream itself, which WebKit collects while its reader is still in use.
+    dropped.register(source, this, this);
+    // It reads ahead, so that a short body ends though nobody reads it.
+    return new ReadableStream(source, { highWaterMark: load().shortBody, size: (it) => it.length });
   }
 
   /** @param {unknown} [reason] */

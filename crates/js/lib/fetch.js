@@ -12,7 +12,7 @@ import { Rejected } from "./rejected.js";
 import { remade } from "./response.js";
 
 /** `new Response` allows these no body, though a browser may give them an empty stream. */
-const BODILESS = [204, 205, 304];
+const BODILESS = [0, 204, 205, 304];
 
 /**
  * @param {Desk} desk
