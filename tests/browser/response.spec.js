@@ -37,7 +37,7 @@ test("a response stays text, and what is none is refused with the cause", async 
 test("a reader that does not arrive is reported, and tried again", async ({ page, site }) => {
   await page.route("**/text-reader_bg.wasm", (route) => route.abort(), { times: 1 });
   await page.goto(site.url);
-  await page.waitForSelector("#lanes li");
+  await expect(page.locator("#race")).toHaveAttribute("aria-busy", "false");
   await page.getByRole("button", { name: "Two quotas" }).click();
   await expect(page.locator("#response .problem")).toContainText("did not arrive");
   await page.getByRole("button", { name: "Two quotas" }).click();

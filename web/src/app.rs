@@ -7,7 +7,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::Event;
 
 use crate::browser::{self, El, Inbox, files};
-use crate::panels::{self, Panels};
+use crate::panels::{self, FirstScreen, Rest};
 use crate::state::{Effect, Model, Msg};
 use crate::workers::{Search, TextReader};
 
@@ -19,7 +19,8 @@ const CATCH_UP_MS: f64 = 300.0;
 struct App {
     inbox: Inbox,
     model: Model,
-    panels: Panels,
+    first_screen: FirstScreen,
+    rest: Option<Rest>,
     search: Option<Search>,
     reader: TextReader,
     clock: web_sys::Performance,
@@ -31,7 +32,8 @@ pub fn start() {
     browser::watch_controls(&inbox);
     let app = Rc::new(RefCell::new(App {
         model: Model::new(browser::matches_media("(prefers-reduced-motion: reduce)")),
-        panels: Panels::new(&inbox),
+        first_screen: FirstScreen::new(&inbox),
+        rest: None,
         reader: TextReader::new(&inbox),
         inbox,
         search: None,
@@ -71,12 +73,13 @@ impl App {
         let previous_ms = self.previous_frame_ms.replace(now_ms);
         let elapsed_secs = (now_ms - previous_ms.unwrap_or(now_ms)) / 1000.0;
         // Asking would have the page laid out before there is anything on it.
-        self.model.live.is_in_view = previous_ms.is_some() && self.panels.is_live_in_view();
+        self.model.live.is_in_view = previous_ms.is_some() && panels::is_live_in_view();
         self.model
             .tick(elapsed_secs.clamp(0.0, LONGEST_FRAME_SECS), &|| self.clock.now() - started_ms);
-        self.panels.render_first_screen(&self.model);
+        self.first_screen.render(&self.model);
         if previous_ms.is_some() {
-            self.panels.render_the_rest(&self.model, now_ms);
+            let rest = self.rest.get_or_insert_with(|| Rest::new(&self.inbox));
+            rest.render(&mut self.first_screen, &self.model, now_ms);
         }
         self.search.take_if(|_| self.model.tuner.progress().is_none());
     }
@@ -95,7 +98,7 @@ impl App {
             Effect::BringIntoView(selector) => El::get(selector).bring_into_view(),
             Effect::Focus(selector) => _ = El::get(selector).focus(),
             Effect::Reveal(selector) => El::get(selector).reveal(),
-            Effect::SaveChart(chart) => self.panels.save_chart(chart),
+            Effect::SaveChart(chart) => panels::save_chart(chart),
             Effect::SaveCsv(csv) => {
                 files::save("quotapace-race.csv", &files::url_of(&csv, "text/csv"))
             }

@@ -9,7 +9,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::{Event, History, MouseEvent};
 
 use super::Drawn;
-use crate::browser::{El, Inbox, drop_typing, listen, window};
+use crate::browser::{El, Inbox, document, drop_typing, listen, window};
 use crate::state::{Model, Msg};
 
 /// Browsers refuse a page that rewrites its address much more often.
@@ -91,8 +91,7 @@ impl Visit {
     /// Opens the address's settings, or gives the section that it names.
     fn begin(&self, inbox: &Inbox) -> Option<El> {
         let fragment = window().location().hash().unwrap_throw();
-        let ids = El::root().find_all("[id]");
-        let section = ids.into_iter().find(|element| fragment == format!("#{}", element.id()));
+        let section = document().get_element_by_id(fragment.trim_start_matches('#')).map(El::from);
         if section.is_none() {
             self.id.set(stamp().map_or_else(js_sys::Date::now, |(id, _)| id));
             drop_typing();

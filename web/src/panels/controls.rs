@@ -1,5 +1,5 @@
 //! A control for each key in a `data-controls` attribute, built from the tables of parameters and
-//! options. One key may have several controls.
+//! options. A key may have a second control in the live run.
 
 use quotapace_core::options::Value;
 use quotapace_core::{ControllerKind, Options};
@@ -27,7 +27,6 @@ fn slider_range(key: Key, scenario: &Scenario) -> Option<[f64; 3]> {
 
 pub struct Controls {
     controls: Vec<Control>,
-    reset_all: El,
     drawn: Drawn<(u64, Conditions)>,
 }
 
@@ -43,19 +42,19 @@ struct Control {
 }
 
 impl Controls {
-    pub fn new(inbox: &Inbox) -> Self {
+    /// Fills the elements that `holders` selects.
+    pub fn new(holders: &str, inbox: &Inbox) -> Self {
         let mut controls = Vec::new();
-        for holder in El::root().find_all("[data-controls]") {
+        for holder in El::root().find_all(holders) {
             let is_live = holder.matches("#live *").unwrap_or_default();
             for name in holder.get_attribute("data-controls").unwrap_or_default().split(' ') {
                 let key = Key::named(name).unwrap_or_else(|| panic!("nothing is called {name}"));
-                let control =
-                    Control::new(key, is_live, &format!("control-{}", controls.len()), inbox);
+                let control = Control::new(key, is_live, inbox);
                 holder.add(control.root.clone());
                 controls.push(control);
             }
         }
-        Self { controls, reset_all: El::get("#reset-options"), drawn: Drawn::default() }
+        Self { controls, drawn: Drawn::default() }
     }
 
     pub fn render(&mut self, model: &Model) {
@@ -63,7 +62,6 @@ impl Controls {
         if self.drawn.differs((model.revision, levels)) {
             let controller = model.shown_controller();
             self.controls.iter().for_each(|control| control.render(model, controller, &levels));
-            self.reset_all.show(model.form.has_options_to_reset());
         }
     }
 }
@@ -89,7 +87,8 @@ fn describe(key: Key) -> (&'static str, &'static str, Input) {
 }
 
 impl Control {
-    fn new(key: Key, is_live: bool, id: &str, inbox: &Inbox) -> Self {
+    fn new(key: Key, is_live: bool, inbox: &Inbox) -> Self {
+        let id = &format!("{}-{}", if is_live { "live" } else { "control" }, key.name());
         let (label, help, kind) = describe(key);
         let root = El::from_template(match kind {
             Input::Text(_) => "text-control",

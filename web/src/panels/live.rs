@@ -10,7 +10,7 @@ use super::limits::Limits;
 use super::live_chart::LiveChart;
 use super::mechanism::Mechanism;
 use super::segments::Segments;
-use crate::browser::{Canvas, El, Inbox, Look};
+use crate::browser::{El, Inbox, Look};
 use crate::state::{Entry, LiveState, Model, Msg, SPEEDS};
 
 /// Off screen it is only kept from going stale, for printing and for screen readers.
@@ -68,14 +68,6 @@ impl LivePanel {
             drawn: Drawn::default(),
             drawn_at_ms: f64::MIN,
         }
-    }
-
-    pub fn canvas(&self) -> &Canvas {
-        &self.chart.canvas
-    }
-
-    pub fn is_in_view(&self) -> bool {
-        self.root.is_on_screen()
     }
 
     pub fn render(&mut self, model: &Model, look: &Look, now_ms: f64) {

@@ -16,7 +16,7 @@ const REACH: f64 = 22.0;
 const OVERLAP: f64 = 2.0;
 
 pub struct LiveChart {
-    pub canvas: Canvas,
+    canvas: Canvas,
     tooltip: El,
     estimate_key: El,
     marks: Rc<RefCell<DrawnMarks>>,

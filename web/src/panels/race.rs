@@ -44,10 +44,6 @@ impl RacePanel {
         }
     }
 
-    pub fn canvas(&self) -> &Canvas {
-        &self.canvas
-    }
-
     pub fn render_standings(&mut self, model: &Model) {
         let progress = model.race.progress();
         self.root.set_class("outdated", progress.is_some());

@@ -12,7 +12,7 @@ use crate::browser::{COMMIT, Canvas, El, Inbox, Look};
 use crate::state::{GoalText, Model, Msg};
 
 pub struct TunerPanel {
-    pub canvas: Canvas,
+    canvas: Canvas,
     root: El,
     drawn: Drawn<(u64, Look, bool)>,
 }
