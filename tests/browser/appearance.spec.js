@@ -5,7 +5,7 @@ async function showEverything(app, page) {
   await app.open("#sim?mode=learner&preset=github&n=0&o.burst=3&events=9:outage:5&length=120");
   for (const summary of await page.locator("summary").all()) await summary.click();
   await app.press("Tune");
-  await expect(page.locator("#tuned")).toBeVisible({ timeout: 100_000 });
+  await expect(page.locator("#tuned")).toBeVisible();
   await app.enter("MaxWait", "-1");
   await app.press("Import");
   await app.press("Two quotas");

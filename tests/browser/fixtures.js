@@ -112,13 +112,16 @@ class App {
     return clock.split(":").reduce((total, part) => total * 60 + Number(part), 0);
   }
 
-  /** Pauses the run in the first frame past that second. A click from here could be minutes late. */
+  /** Pauses the run in that very second, however long the frames take. */
   async runLiveTo(second) {
-    await this.live.getByLabel("1×").check();
     await this.live.evaluate(async (live, second) => {
       const clock = () => live.querySelector("#live-clock").textContent.split(":");
-      live.querySelector("#speeds label:last-child input").click();
-      while (clock().reduce((total, part) => total * 60 + Number(part), 0) <= second) {
+      const left = () => second - clock().reduce((total, part) => total * 60 + Number(part), 0);
+      const [, ...fast] = live.querySelectorAll("#speeds input");
+      live.scrollIntoView();
+      while (left() > 0) {
+        // A frame stands for a tenth of a second at most, at 4, 16 or 64 times the speed.
+        fast[left() > 7 ? 2 : left() > 2 ? 1 : 0].click();
         await new Promise(requestAnimationFrame);
       }
       live.querySelector("#play").click();

@@ -27,7 +27,7 @@ test("sliders and the quota drop act on the running simulation", async ({ app, p
   await app.press("Play");
   await expect(page.locator("#instances li")).toHaveCount(16);
   await expect(page.locator("#meters")).toContainText("of 4,500");
-  expect(await app.liveSecond()).toBeGreaterThan(20);
+  expect(await app.liveSecond()).toBeGreaterThanOrEqual(20);
 
   const onScreen = await app.copied("Copy link", app.live);
   await app.press("Keep in my story");

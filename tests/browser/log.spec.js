@@ -55,7 +55,7 @@ test("preset, trace, tune, apply and export agree with the CLI", async ({ app, p
   await page.getByLabel("Throttled calls under").fill("2");
   await page.getByLabel("Only what the .NET library accepts").check();
   await app.press("Tune");
-  await expect(page.locator("#tuned-sentence")).toContainText("fresh seeds", { timeout: 100_000 });
+  await expect(page.locator("#tuned-sentence")).toContainText("fresh seeds");
   expect(
     (await app.downloaded("Save image", page.locator("#tuned"))).toString("latin1", 1, 4),
   ).toBe("PNG");

@@ -13,8 +13,8 @@ class Visitor {
     return this.browser.findElement(By.css(selector)).getAttribute("textContent");
   }
 
-  reads(selector, options) {
-    return expect.poll(() => this.text(selector), options);
+  reads(selector) {
+    return expect.poll(() => this.text(selector));
   }
 
   async reach(selector) {
@@ -58,7 +58,7 @@ for (const name of Object.keys(BROWSERS)) {
       await visitor.click("#import summary");
       await visitor.click("[data-action=run-race]");
       await visitor.reads("#verdict").toMatch(/^Racing/);
-      await visitor.reads("#verdict", { timeout: 90_000 }).toContain("wins");
+      await visitor.reads("#verdict").toContain("wins");
 
       const instances = await visitor.drag("instances", -30);
       const quota = await visitor.drag("quota", 10);
@@ -79,7 +79,7 @@ for (const name of Object.keys(BROWSERS)) {
       await (await visitor.reach("[data-key=length]")).sendKeys("1:30", Key.ENTER);
       await visitor.click("#tuner summary");
       await visitor.click("#goal [type=submit]");
-      await visitor.reads("#tuned-sentence", { timeout: 90_000 }).toContain("fresh seeds");
+      await visitor.reads("#tuned-sentence").toContain("fresh seeds");
       await visitor.click("[data-action=apply-pick]");
       await visitor.reads("#export-lane").toContain("as you chose");
 

@@ -79,7 +79,7 @@ test("an invalid option shows the core's error, and the last valid run goes on",
   );
   await expect(app.field("DecreaseFactor")).toHaveValue("1.5");
   expect(await app.results()).toEqual(before);
-  expect(await app.liveSecond()).toBeGreaterThan(10);
+  expect(await app.liveSecond()).toBeGreaterThanOrEqual(10);
   await expect(app.options.getByText("A field has an error")).toHaveClass(/problem/);
 
   await app.press("Reset DecreaseFactor");

@@ -1,7 +1,8 @@
 import { expect, quotapace, test } from "./fixtures.js";
 
 test("the tuner can be cancelled, and refuses a bad goal", async ({ app, page }) => {
-  await app.open("#sim?n=8");
+  // A search that is far from over when the click comes.
+  await app.open("#sim?n=16&length=1800");
   await app.openTool("Tune for me");
   await app.press("Tune");
   await expect.poll(() => page.workers().length).toBeGreaterThan(0);

@@ -3,8 +3,9 @@ import { launchOptions } from "./chromium.js";
 export default {
   reporter: "list",
   workers: 1,
-  timeout: 120_000,
-  expect: { timeout: 20_000 },
+  // These only end a test that hangs, so they leave room for a very busy machine.
+  timeout: 600_000,
+  expect: { timeout: 120_000 },
   use: {
     launchOptions,
     viewport: { width: 1360, height: 850 },

@@ -88,7 +88,7 @@ test("an absurd number is refused, and the race stays", async ({ app }) => {
 });
 
 test("a long race shows progress while the page goes on working", async ({ app, page }) => {
-  await page.goto(`${app.site.url}#sim?n=200&d=5000&length=40000`);
+  await page.goto(`${app.site.url}#sim?n=200&d=5000&length=7200`);
   await expect(page.locator("#race-progress")).toBeVisible();
   await app.enter("Instances", "1");
   await expect(page.locator("#race-progress")).toBeHidden();

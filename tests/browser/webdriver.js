@@ -37,7 +37,7 @@ export async function withBrowser(name, use) {
   const server = spawn(program, [...args, `--port=${port}`], { detached: true, stdio: "ignore" });
   try {
     const url = `http://127.0.0.1:${port}`;
-    await expect(() => fetch(`${url}/status`)).toPass({ timeout: 30_000 });
+    await expect(() => fetch(`${url}/status`)).toPass();
     const browser = await new Builder().usingServer(url).withCapabilities(capabilities).build();
     try {
       await browser.manage().window().setRect({ width: 1360, height: 950 });
