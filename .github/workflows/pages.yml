@@ -24,7 +24,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: .tools
-          key: tools-${{ hashFiles('environment.yml', 'web/Cargo.toml') }}
+          key: tools-${{ hashFiles('scripts/tools.sh', 'web/Cargo.toml') }}
       - run: ./dev build
       - uses: actions/upload-pages-artifact@v3
         with:

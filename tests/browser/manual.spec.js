@@ -57,7 +57,7 @@ test("the page leads to the manual, and its example leads back to a race", async
 }) => {
   await page.getByRole("link", { name: "Docs", exact: true }).click();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Quick start");
-  expect(await app.copied("Copy")).toBe("cargo install --path crates/cli\n");
+  expect(await app.copied("Copy")).toBe("cargo install --locked --path crates/cli\n");
   await page.getByRole("link", { name: "Open as a race" }).click();
   await expect(app.field("Instances")).toHaveValue("1");
 });
@@ -87,7 +87,6 @@ for (const [colorScheme, width] of [
   ["dark", 375],
 ]) {
   test(`${colorScheme} at ${width} px, the manual passes axe and fits`, async ({ app, page }) => {
-    test.slow();
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 800 });
     for (const path of [...PAGES, "docs/?search=pause"]) {

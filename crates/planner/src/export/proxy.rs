@@ -20,7 +20,7 @@ pub(super) fn export(export: &Export) -> String {
     let header = |(name, value)| format!("  --header \"{name}: {value}\" \\\n");
     format!(
         "# Install it from a checkout of Quotapace:\n\
-         #   cargo install --path crates/cli\n\
+         #   cargo install --locked --path crates/cli\n\
          # {}\n\
          {file}quotapace proxy \"$API_URL\" --port {PORT} {flags}{} &\n\n\
          # A client in any language now takes this address for its base URL.\n\
