@@ -1,7 +1,7 @@
 //! What the page says about the world, and the editor for one's own events.
 
 use quotapace_sim::Scenario;
-use quotapace_sim::figures::grouped;
+use quotapace_sim::figures::{grouped, number};
 use quotapace_sim::scenario::{PARAMS, Story};
 use web_sys::Event;
 
@@ -74,7 +74,7 @@ impl StoryEditor {
     }
 }
 
-/// The story, and whatever is set in a panel that may be closed.
+/// The story, what a unit is, and whatever is set in a panel that may be closed.
 fn summary(scenario: &Scenario) -> String {
     const IN_SIGHT: [&str; 6] = ["preset", "story", "instances", "quota", "demand", "seed"];
     let mut text = match (scenario.story, scenario.events.len()) {
@@ -84,6 +84,11 @@ fn summary(scenario: &Scenario) -> String {
     if let Some(trace) = &scenario.trace {
         text += &format!("Replaying your {} requests. ", grouped(trace.requests() as f64));
     }
+    text += &match (scenario.units(), number(scenario.mean_cost())) {
+        ("requests", _) => "A unit is a request. ".into(),
+        ("tokens", mean) => format!("A unit is a token, and a call has {mean} on average. "),
+        (_, mean) => format!("A call costs {mean} units on average. "),
+    };
     let unedited = scenario.unedited();
     let changed = PARAMS.iter().filter(|param| param.get(scenario) != param.get(&unedited));
     let others: Vec<_> =
