@@ -182,7 +182,7 @@ pub fn columns(scenario: &Scenario) -> Vec<&'static Column> {
 
 impl Column {
     /// Whether it means something in `scenario`.
-    pub fn applies(&self, scenario: &Scenario) -> bool {
+    pub(crate) fn applies(&self, scenario: &Scenario) -> bool {
         (self.applies)(scenario)
     }
 

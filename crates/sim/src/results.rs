@@ -61,7 +61,7 @@ impl Results {
     }
 
     /// Each figure's quantile over `runs`. A moment that never came counts as endless.
-    pub fn quantile(runs: &[Self], fraction: f64) -> Self {
+    pub(crate) fn quantile(runs: &[Self], fraction: f64) -> Self {
         let of = |figure: fn(&Self) -> f64| quantile(runs.iter().map(figure), fraction);
         let moment = |figure| Some(of(figure)).filter(|secs: &f64| secs.is_finite());
         Self {

@@ -129,7 +129,7 @@ impl Api {
 
     /// Whether it limits the calls in flight.
     #[inline]
-    pub fn has_cap(&self) -> bool {
+    pub(crate) fn has_cap(&self) -> bool {
         self.cap.is_some()
     }
 

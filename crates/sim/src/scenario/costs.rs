@@ -28,7 +28,7 @@ impl Costs {
     }
 
     /// Each cost with its chance.
-    pub fn chances(&self) -> impl Iterator<Item = (u32, f64)> {
+    pub(crate) fn chances(&self) -> impl Iterator<Item = (u32, f64)> {
         let total: f64 = self.0.iter().map(|(_, weight)| weight).sum();
         self.0.iter().map(move |&(cost, weight)| (cost, weight / total))
     }

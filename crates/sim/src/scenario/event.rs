@@ -67,7 +67,7 @@ impl Event {
 
 impl Change {
     /// Whether both change the same thing.
-    pub fn is_like(&self, other: &Self) -> bool {
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
         std::mem::discriminant(self) == std::mem::discriminant(other)
     }
 }

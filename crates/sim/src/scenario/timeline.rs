@@ -40,7 +40,7 @@ impl Conditions {
     }
 
     /// The demand of all instances and rivals together.
-    pub fn total_demand(&self) -> f64 {
+    pub(crate) fn total_demand(&self) -> f64 {
         self.demand * f64::from(self.clients())
     }
 }
