@@ -52,7 +52,8 @@ impl Limiter {
     }
 
     /// Lets `controller` move the rate, whatever these or later options name. It runs under the
-    /// limiter's lock, so it must be quick and must not call the limiter.
+    /// limiter's lock, so it must be quick and must not call the limiter. The limiters of further
+    /// [models](Self::model) keep the controller that the options name.
     #[must_use]
     pub fn with_controller(self, controller: impl Controller + 'static) -> Self {
         self.shared.update(|state, now| state.core.set_controller(now, Box::new(controller)));

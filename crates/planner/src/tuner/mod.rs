@@ -132,7 +132,9 @@ impl Tuner {
                         .iter()
                         .min_by(|a, b| self.goal.compare(&a.score, &b.score, defaults, margin))
                 });
-                [&scored[0]].into_iter().chain(best).map(|contender| contender.options).collect()
+                let mut best: Vec<_> = best.map(|contender| contender.options).collect();
+                best.dedup();
+                [scored[0].options].into_iter().chain(best).collect()
             }
             Stage::Confirmation => {
                 let tried = self.tried.iter().map(|tried| tried.contender).collect();
