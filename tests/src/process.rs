@@ -29,6 +29,13 @@ impl Process {
         self.child.id()
     }
 
+    /// The bytes that Linux gives under `name` in its status, such as `VmRSS`.
+    pub fn memory(&self, name: &str) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
+        let line = status.lines().find(|line| line.starts_with(name)).unwrap();
+        line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap() * 1024
+    }
+
     /// Whether it ended well, if it has ended.
     pub fn has_succeeded(&mut self) -> Option<bool> {
         self.child.try_wait().unwrap().map(|status| status.success())

@@ -208,7 +208,5 @@ fn cpu_secs(process: &Process) -> f64 {
 }
 
 fn megabytes(process: &Process) -> f64 {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap();
-    let resident = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
-    resident.trim_end_matches("kB").trim().parse::<f64>().unwrap() * 1024.0 / 1e6
+    process.memory("VmRSS") as f64 / 1e6
 }

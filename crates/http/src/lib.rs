@@ -26,6 +26,7 @@ mod ietf;
 mod models;
 mod outgoing;
 mod plan;
+mod prompt;
 mod provider;
 mod quota;
 mod quota_line;

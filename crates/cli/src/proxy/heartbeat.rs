@@ -7,10 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll};
-use std::time::Duration;
 
-use http::HeaderMap;
-use http::header::USER_AGENT;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 
@@ -21,15 +18,6 @@ const BEAT: &[u8] = b"HTTP/1.1 102 Processing\r\n\r\n";
 pub struct Heartbeat(Arc<AtomicBool>);
 
 impl Heartbeat {
-    /// The time between beats, for a client that is known to take them and has a read timeout by
-    /// default: httpx's is 5 s, and that of Node's `fetch` 5 minutes.
-    pub fn gap_for(headers: &HeaderMap) -> Option<Duration> {
-        match headers.get(USER_AGENT)?.as_bytes() {
-            b"node" | b"undici" => Some(Duration::from_secs(30)),
-            other => other.starts_with(b"python-httpx").then_some(Duration::from_secs(1)),
-        }
-    }
-
     /// For a call that has no answer yet, in the connection's own task. hyper flushes next.
     pub fn beat(&self) {
         self.0.store(true, Relaxed);
