@@ -134,6 +134,21 @@ async fn interactive_bodies_of_unknown_length_are_in_flight_together_whatever_me
     }
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn counting_a_bodys_tokens_takes_no_multiple_of_its_memory() {
+    let api = Api::willing().await;
+    let user = User::start(&api.url, &[]);
+    let peak_after = async |tokens: usize| {
+        let body = format!(r#"{{"model": "m", "input": [{}1]}}"#, "1,".repeat(tokens - 1));
+        assert_eq!(status(user.post("/embeddings").body(body)).await, 200);
+        user.process.memory("VmHWM")
+    };
+    let (before, after) = (peak_after(1).await, peak_after(1_000_000).await);
+    assert!(after - before < 20_000_000, "{before} bytes became {after}");
+    assert_eq!(user.metric("ratelimit_adaptive_units").await, 1_000_001.0);
+}
+
 #[tokio::test]
 async fn a_body_that_breaks_off_is_never_sent() {
     let api = Api::willing().await;
@@ -169,7 +184,7 @@ async fn a_body_that_waited_for_memory_is_not_sent_if_its_client_has_left() {
     for client in &mut stalled {
         client.read_u8().await.unwrap();
     }
-    drop(user.open(&post("", &text(20_000), false)).await);
+    drop(user.open(&post("", &text(LARGEST_WHOLE), false)).await);
     user.reaches("waiting", 8).await;
     drop(stalled);
     user.reaches("waiting", 0).await;

@@ -76,13 +76,14 @@ async fn no_credential_path_or_body_is_in_the_log_the_metrics_or_the_record() {
     let api = Api::start(|index| async move {
         match index {
             0 => reply(200, &[], "SECRET"),
-            1 => std::future::pending().await,
+            // The connection breaks.
+            1 => std::panic::resume_unwind(Box::new(())),
             _ => reply(429, &[("retry-after", "3600")], "SECRET"),
         }
     })
     .await;
     let record = file("");
-    let flags = ["--record", record.to_str().unwrap(), "--timeout", "1"];
+    let flags = ["--record", record.to_str().unwrap()];
     let user = User::start(&format!("{}/SECRET", api.url), &flags);
     let call = |model| {
         let request = user.post("/botSECRET/v1/chat/completions?key=SECRET").bearer_auth("SECRET");

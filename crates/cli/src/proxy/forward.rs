@@ -5,7 +5,6 @@ use std::future::poll_fn;
 use std::net::SocketAddr;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
@@ -15,10 +14,11 @@ use http::{Request, Response, Version};
 use http_body_util::{Either, Full};
 use hyper::body::{Body, Incoming};
 use quotapace::{Limiter, LimiterLayer, Rejected, Replay};
-use quotapace_http::{Outgoing, Sdk, Wishes};
+use quotapace_http::{Outgoing, Wishes};
 use tower::{BoxError, Layer, Service};
 
 use super::api_url::ApiUrl;
+use super::client_timeout::ClientTimeout;
 use super::failure::Failure;
 use super::heartbeat::Heartbeat;
 use super::limiters::Limiters;
@@ -56,11 +56,9 @@ impl Proxy {
         let result = match self.admit(&mut head) {
             Ok(()) => {
                 row = self.record.as_ref().map(|record| record.begin(&head, &progress));
-                let sdk = Sdk::of(&head.headers, Sdk::USUAL_TIMEOUT);
-                let gap = sdk.map_or_else(|| Heartbeat::gap_for(&head.headers), Sdk::heartbeat);
+                let timeout = ClientTimeout::of(&head.headers);
                 let call = pin!(self.forward(head, body, &progress, row.as_mut()));
-                let longest_wait = sdk.and_then(Sdk::longest_wait);
-                self.watch_waits(call, &progress, longest_wait, gap, &heartbeat).await
+                self.watch_waits(call, &progress, timeout, &heartbeat).await
             }
             Err(failure) => Err(failure),
         };
@@ -103,22 +101,13 @@ impl Proxy {
         &self,
         mut call: Pin<&mut impl Future<Output = Result<Answer, Failure>>>,
         progress: &Progress,
-        longest_wait: Option<Duration>,
-        gap: Option<Duration>,
+        mut timeout: ClientTimeout,
         heartbeat: &Heartbeat,
     ) -> impl Future<Output = Result<Answer, Failure>> {
-        let timer = |wait| Box::pin(tokio::time::sleep(wait));
-        let mut deadline = longest_wait.map(timer);
-        let mut beats = gap.map(|gap| (gap, timer(gap)));
         poll_fn(move |context| {
-            let is_late = deadline.as_mut().is_some_and(|it| it.as_mut().poll(context).is_ready());
-            while let Some((gap, next)) = &mut beats
-                && next.as_mut().poll(context).is_ready()
-            {
-                *next = timer(*gap);
-                if !progress.is_in_flight() {
-                    heartbeat.beat();
-                }
+            let is_late = timeout.is_near(context);
+            if timeout.take_due_beat(context) && !progress.is_in_flight() {
+                heartbeat.beat();
             }
             // The stop wakes each connection, and so this.
             let check = || match (self.stop.has_begun(), is_late) {

@@ -3,6 +3,7 @@
 //! The rules are the tower layer's. This only carries requests to it, and answers back.
 
 mod api_url;
+mod client_timeout;
 mod connector;
 mod credential;
 mod failure;

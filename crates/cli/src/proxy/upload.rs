@@ -1,9 +1,11 @@
 //! A request's body: whole, so that it can be priced, or else a stream.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::FutureExt;
 use http::StatusCode;
 use http::header::TRAILER;
 use http::request::Parts;
@@ -21,6 +23,9 @@ const SMALL: usize = 16 << 10;
 const KIB: usize = 1 << 10;
 /// A client that stalls must not keep memory from the others.
 const PATIENCE: Duration = Duration::from_secs(60);
+/// If a client left while its body was unread, the runtime learns that at its next look at the
+/// sockets. It takes one before any timer fires.
+const TIME_TO_SEE_A_HANG_UP: Duration = Duration::from_millis(1);
 
 pub type Upload = Either<Full<Bytes>, Stream>;
 
@@ -73,7 +78,11 @@ impl BodyMemory {
         };
         if !has_ended {
             let most = length.unwrap_or(self.largest_whole);
-            let (mut taken, _turn) = self.take_first(length, priority).await;
+            let mut first = pin!(self.take_first(length, priority));
+            let ((mut taken, _turn), has_waited) = match first.as_mut().now_or_never() {
+                Some(first) => (first, false),
+                None => (first.await, true),
+            };
             bytes.reserve_exact(length.unwrap_or(0));
             loop {
                 let room = most.min(taken.num_permits() * KIB);
@@ -85,8 +94,9 @@ impl BodyMemory {
             }
             bytes.shrink_to_fit();
             memory = taken.split(bytes.len().min(most).div_ceil(KIB));
-            // If the client left while its body was unread, hyper must see that before the API does.
-            tokio::task::yield_now().await;
+            if has_waited {
+                tokio::time::sleep(TIME_TO_SEE_A_HANG_UP).await;
+            }
         }
         let bytes = Bytes::from_owner(Held { bytes, _memory: memory });
         Ok(match has_ended {
