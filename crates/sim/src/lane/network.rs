@@ -1,5 +1,6 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
+use std::time::Duration;
 
 use quotapace_core::{Call, Feedback, Time};
 
@@ -30,6 +31,8 @@ impl InFlight {
 pub(super) struct Network {
     latencies: Latencies,
     constant_nanos: Option<u64>,
+    /// No call leaves its client before this.
+    warm_at: Time,
     next_arrival: Time,
     /// With a constant latency answers keep their order, and a plain queue is enough.
     in_order: VecDeque<InFlight>,
@@ -42,8 +45,10 @@ pub(super) struct Network {
 impl Network {
     pub fn new(scenario: &Scenario) -> Self {
         let latencies = scenario.latencies();
+        let warm_at = Time::ZERO + Duration::from_secs_f64(scenario.cold_start);
         Self {
-            constant_nanos: latencies.constant_nanos(),
+            constant_nanos: latencies.constant_nanos().filter(|_| warm_at == Time::ZERO),
+            warm_at,
             latencies,
             next_arrival: Time::NEVER,
             in_order: VecDeque::new(),
@@ -60,7 +65,7 @@ impl Network {
     /// Whether a call has to be sent before the API can decide it.
     #[inline]
     pub fn delays_calls(&self) -> bool {
-        self.latencies.has_delay()
+        self.latencies.has_delay() || self.warm_at > Time::ZERO
     }
 
     #[inline]
@@ -102,7 +107,7 @@ impl Network {
 
     #[inline(never)]
     fn scatter(&mut self, now: Time, flight: InFlight) -> Time {
-        let arrival = now.plus_nanos(match flight.answer {
+        let arrival = now.max(self.warm_at).plus_nanos(match flight.answer {
             Some(answer) => self.latencies.answer_nanos(answer.status),
             None => self.latencies.delay_nanos(),
         });

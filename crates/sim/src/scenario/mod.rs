@@ -83,6 +83,8 @@ pub struct Scenario {
     pub api: ApiModel,
     /// The limits that it has besides its quota. No event changes them.
     pub api_limits: Vec<ApiLimit>,
+    /// For so many seconds the first calls are held up in their clients, and then leave together.
+    pub cold_start: f64,
     /// The mean seconds from sending a call until it reaches the API.
     pub delay: f64,
     /// The mean seconds from then until the answer is back.
@@ -117,6 +119,7 @@ impl Default for Scenario {
             costs: Costs::default(),
             api: ApiModel::default(),
             api_limits: Vec::new(),
+            cold_start: 0.0,
             delay: 0.0,
             latency: 0.2,
             refusal_latency: None,

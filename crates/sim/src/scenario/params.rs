@@ -253,6 +253,15 @@ pub static PARAMS: &[Param] = &[
         set: |s, t| number_in(t, LATENCIES).map(|secs| s.delay = secs),
     },
     Param {
+        name: "cold-start",
+        key: "coldStart",
+        label: "Cold start",
+        help: "The first calls wait this long for their connections, and so arrive together.",
+        input: Input::Text("s"),
+        get: |s| s.cold_start.to_string(),
+        set: |s, t| number_in(t, LATENCIES).map(|secs| s.cold_start = secs),
+    },
+    Param {
         name: "latency-spread",
         key: "latencySpread",
         label: "Latency spread",

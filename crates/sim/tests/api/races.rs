@@ -59,6 +59,15 @@ fn a_delayed_call_is_decided_when_it_arrives() {
 }
 
 #[test]
+fn a_cold_start_bunches_only_the_first_calls() {
+    let throttled =
+        |parts: &str| unlimited(&format!("demand=300&api-limits=50 requests/s&{parts}")).throttled;
+    assert_eq!(throttled("length=60"), 0.0);
+    assert!(throttled("length=60&cold-start=30") > 50.0);
+    assert_eq!(throttled("length=60&cold-start=30"), throttled("length=120&cold-start=30"));
+}
+
+#[test]
 fn a_backlog_is_done_though_instances_go_while_calls_are_on_their_way() {
     let results = unlimited("story=deploy&backlog=20000&delay=2&api-limits=50 in flight");
     assert!(results.demand_served == 1.0 && results.done_s.is_some(), "{results:?}");
