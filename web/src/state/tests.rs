@@ -290,7 +290,7 @@ fn a_failed_import_or_link_keeps_the_settings() {
     let too_many =
         r#"{"AdaptiveRateLimiting:Limiters:x": {"InstanceCount": 201, "MaxWait": "1:00"}}"#;
     model.update(imported(too_many));
-    model.update(Msg::OpenLink(format!("#sim?{}", "a".repeat(20_000))));
+    model.update(Msg::OpenLink(format!("#sim?{}", "a".repeat(link::MAX_BYTES))));
     assert_eq!(model.form.setup(), &before);
     assert!(model.import_report.failed && model.import_report.lines[0].contains("1 to 200"));
     assert!(model.link_problems[0].contains("at most"));
