@@ -120,8 +120,9 @@ async function liveDay() {
     };
   });
   await page.goto(`${site.url}#sim?n=16&mode=cubic`);
-  await page.waitForSelector("#speeds input");
+  await page.waitForFunction(() => window.wasmMemory, null, { polling: 50 });
   await page.evaluate(() => {
+    window.runFrames(2);
     document.querySelector("#speeds label:last-child input").click();
     // It begins once it is in view, and is seldom drawn once it is out of it.
     document.querySelector("#live").scrollIntoView();
