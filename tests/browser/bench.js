@@ -78,8 +78,10 @@ async function races(page) {
 
 async function firstResult() {
   const times = [];
-  for (let run = 0; run < 5; run++) {
+  for (let run = 0; run < 9; run++) {
     const page = await browser.newPage();
+    // Chromium is busy with a new window's own parts for most of a second.
+    await page.waitForTimeout(1000);
     const session = await page.context().newCDPSession(page);
     await session.send("Emulation.setCPUThrottlingRate", { rate: 4 });
     await page.addInitScript(() => {
@@ -95,7 +97,8 @@ async function firstResult() {
     times.push(await page.evaluate(() => window.shown));
     await page.close();
   }
-  print("First result, cold, CPU throttled 4 times", ms(median(times)));
+  const slowest = ms(Math.max(...times));
+  print("First result, cold, CPU throttled 4 times", `${ms(median(times))}, slowest ${slowest}`);
 }
 
 const liveRun = (label) => async (page) => {
