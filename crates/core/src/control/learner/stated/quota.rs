@@ -147,6 +147,10 @@ impl Quota {
             || answer.sent >= old.sent - REORDER && left <= old.left
         {
             self.has_renewed |= left - old.left > self.size / 2.0;
+            let is_same_window =
+                left < old.left && matches!(hint.reset, Some(Reset::MoreRoomIn(_)));
+            let reset =
+                reset.map(|reset| if is_same_window { self.sooner(reset, answer) } else { reset });
             self.newest = Reading { sent: answer.sent, heard: answer.now, left, reset };
             let since =
                 |unit| traffic.history.since(answer.sent - REORDER, unit) - answer.amounts()[unit];
@@ -180,6 +184,16 @@ impl Quota {
                 .min(SAME * self.size);
         }
         true
+    }
+
+    /// Resets are rounded up, so of two that may name one moment the sooner is nearer the truth. A
+    /// long sliding window names a tick again and again, and another moment each time.
+    fn sooner(&self, reset: f64, answer: &Answered) -> f64 {
+        let before = self.newest.reset.map(|before| before + self.newest.sent - answer.sent);
+        let may_be_same = |before: &f64| {
+            *before > (reset - TICK).max(0.0) && (reset > TICK || self.window <= 2.0 * TICK)
+        };
+        before.filter(may_be_same).map_or(reset, |before| before.min(reset))
     }
 
     /// A bucket that is `full_in` so many seconds gains at one rate, however full it is. What a
