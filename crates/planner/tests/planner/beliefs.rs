@@ -58,6 +58,11 @@ fn a_cap_is_found_and_each_test_that_is_marked_is_shown() {
     let tests: Vec<_> = [300, 600, 900].map(|second| live("story=free&n=1&d=4000", second)).into();
     let shown = tests.iter().flat_map(|live| {
         let marks = live.marks().iter().filter(|it| it.title().starts_with("Testing"));
+        // Beliefs are kept once a second, and a full window refuses a test sooner than that.
+        let marks = marks.filter(|test| {
+            let mut later = live.marks().iter().filter(|it| it.time > test.time);
+            later.next().is_none_or(|next| next.time.secs_since(test.time) > 1.0)
+        });
         marks.map(|mark| {
             let second = mark.time.as_secs_f64() as u32;
             let near = live.history().iter().filter(move |it| it.second.abs_diff(second) <= 1);

@@ -31,7 +31,8 @@ fn marks_explain_its_decisions() {
     let neighbor = live("story=neighbor", 590);
     assert!(matches!(shape_of(&neighbor, "measured the quota"), MarkShape::Down(_)));
     assert!(matches!(shape_of(&neighbor, "waits that out in full"), MarkShape::Pause(_)));
-    assert!(matches!(shape_of(&live("n=1&d=4000", 400), "may have grown"), MarkShape::Up(_)));
+    let alone = live("story=free&n=1&d=4000", 600);
+    assert!(matches!(shape_of(&alone, "may have grown"), MarkShape::Up(_)));
     shape_of(&live("case=two-limits", 290), "followed the quota headers");
     let untold = live("noRetryAfter=1", 100);
     assert!(matches!(shape_of(&untold, "without saying for how long"), MarkShape::Pause(_)));

@@ -5,3 +5,4 @@ mod client;
 mod headers;
 mod inference;
 mod tampering;
+mod windows;

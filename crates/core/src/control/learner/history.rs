@@ -69,6 +69,12 @@ impl History {
         }
     }
 
+    /// A running total, which only [`Self::rescale`] starts afresh.
+    #[inline]
+    pub fn total(&self, unit: usize) -> f64 {
+        self.total[unit]
+    }
+
     /// What was sent at `from` or later.
     pub fn since(&self, from: f64, unit: usize) -> f64 {
         let index = self.runs.partition_point(|run| run.last < from);

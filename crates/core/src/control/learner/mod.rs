@@ -82,14 +82,17 @@ impl Controller for Learner {
 
     #[inline]
     fn ready_at(&self, call: &Candidate) -> Time {
-        let by_limits = self.hidden.ready_at(call).max(self.stated.ready_at(call, &self.traffic));
+        let by_limits = self
+            .hidden
+            .ready_at(call, &self.traffic)
+            .max(self.stated.ready_at(call, &self.traffic));
         time(by_limits.max(self.crowding.ready_at(call, &self.traffic)))
     }
 
     fn on_hold(&mut self, call: &Candidate) {
         // The pace is not what holds a call back while too many are in flight.
-        if self.crowding.ready_at(call, &self.traffic) == 0.0 {
-            self.hidden.hold(call);
+        if self.crowding.ready_at(call, &self.traffic) == 0.0 && !self.outruns_fitful_headers() {
+            self.hidden.hold(call, &self.traffic);
         }
     }
 
@@ -100,6 +103,7 @@ impl Controller for Learner {
             self.show(limiter);
         }
         self.traffic.send(now, amounts);
+        self.traffic.is_interactive = limiter.expects_interactive_calls();
         if limiter.options.enabled {
             self.hidden.grant(now, call, &self.traffic);
             self.stated.grant(amounts);
@@ -273,6 +277,16 @@ impl Learner {
         } else {
             Rule::Increase
         }
+    }
+
+    /// Headers that come and go keep a test from being refused. It must not climb meanwhile, or it
+    /// would flood the API once they go.
+    fn outruns_fitful_headers(&self) -> bool {
+        let stated = self.stated.has_been_silent().then(|| self.stated.rate(&self.traffic));
+        stated.flatten().is_some_and(|stated| {
+            self.hidden.estimate(&self.traffic).is_some()
+                && self.hidden.rate(&self.traffic) > stated * (1.0 + SAME)
+        })
     }
 
     /// The tightest of its limits, in what the user's rates count.

@@ -16,7 +16,7 @@ pub(super) struct Traffic {
     pub last_sent: f64,
     /// The part of what calls reserve that they prove to cost.
     pub settles_to: f64,
-    /// Whether interactive calls were about at the last refusal.
+    /// Whether interactive calls were about at the last grant or refusal.
     pub is_interactive: bool,
     /// The calls that the usual cost is a mean of.
     averaged: f64,
@@ -82,6 +82,25 @@ impl Traffic {
     pub fn end(&mut self, amounts: Amounts) {
         let left = [REQUESTS, UNITS].map(|unit| self.in_flight[unit] - amounts[unit]);
         self.in_flight = if left[REQUESTS] > 0.0 { left } else { [0.0; 2] };
+    }
+
+    /// Whether it knows of no other instance, and no interactive call, that may need room.
+    #[inline]
+    pub fn has_quota_to_itself(&self) -> bool {
+        self.bounds.instances == 1.0 && !self.is_interactive
+    }
+
+    /// A rate of `unit`, kept within the user's bounds.
+    #[inline]
+    pub fn within_bounds(&self, rate: f64, unit: usize) -> f64 {
+        let bounds = &self.bounds;
+        if unit == bounds.unit {
+            rate.max(bounds.min).min(bounds.max)
+        } else if bounds.min > 0.0 {
+            rate.max(bounds.min / self.in_user_units(1.0, unit))
+        } else {
+            rate
+        }
     }
 
     /// A rate of `unit`, in what the user's rates count.

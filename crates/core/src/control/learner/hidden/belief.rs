@@ -5,6 +5,7 @@ use super::super::lesson::taught;
 use super::super::traffic::Traffic;
 use super::super::{Amounts, HANDFUL, TICK};
 use super::block::Block;
+use super::filling::Filling;
 use super::guess::Guess;
 use super::model::Model;
 use super::pacer::Pacer;
@@ -21,18 +22,32 @@ pub(super) struct Belief {
     pub blamed: usize,
     pub model: Option<Model>,
     /// Whether the other unit would explain the blocks too.
-    is_doubtful: bool,
+    pub is_doubtful: bool,
+    /// Whether it has turned to this unit in hope alone.
+    is_hoped: bool,
     schedule: Schedule,
+    pub filling: Filling,
+    /// The total of history up to which its window is known to have room.
+    pub fits_up_to: f64,
 }
 
-taught!(Belief { pacers, blamed, model, is_doubtful, schedule });
+taught!(Belief { pacers, blamed, model, is_doubtful, is_hoped, schedule, filling; fresh: fits_up_to });
 
 impl Belief {
     /// Knows nothing, and starts at `pace` of `unit` with half a tick of it saved up.
     pub fn start(unit: usize, pace: f64) -> Self {
         let mut pacers = [Pacer::new(Guess::OPEN, TICK / 2.0 - GRAIN); 2];
         pacers[unit].guess = Guess::new(0.0, pace, 0.0);
-        Self { pacers, blamed: unit, model: None, is_doubtful: false, schedule: Schedule::START }
+        Self {
+            pacers,
+            blamed: unit,
+            model: None,
+            is_doubtful: false,
+            is_hoped: false,
+            schedule: Schedule::START,
+            filling: Filling::START,
+            fits_up_to: 0.0,
+        }
     }
 
     pub fn guess(&self) -> &Guess {
@@ -51,11 +66,12 @@ impl Belief {
 
     /// Whether a refusal now would contradict a measure.
     pub fn is_settled(&self) -> bool {
-        self.model.is_some() && !self.is_on_test()
+        self.model.is_some() && !self.is_on_test() && !self.is_hoped
     }
 
     /// Where either unit may be to blame, it blames the one that lets clearly more calls of the
     /// `usual` cost go. Too high a pace is soon corrected by a block, and too low a one is not.
+    #[inline]
     pub fn hope(&mut self, usual: Amounts) {
         let (blamed, other) = (self.blamed, 1 - self.blamed);
         let calls = |unit: usize| self.pacers[unit].guess.level / usual[unit];
@@ -63,7 +79,8 @@ impl Belief {
             let mut pacer = self.pacers[blamed];
             pacer.guess.rescale(self.pacers[other].guess.level / pacer.guess.level);
             (self.pacers[other], self.pacers[blamed]) = (pacer, Pacer::new(Guess::OPEN, TICK));
-            (self.blamed, self.is_doubtful) = (other, false);
+            (self.blamed, self.is_doubtful, self.is_hoped) = (other, false, true);
+            self.fits_up_to = 0.0;
         }
     }
 
@@ -80,7 +97,14 @@ impl Belief {
         let (old, is_first, is_surprise) = (self.guess(), self.model.is_none(), self.is_settled());
         let [was, allowed] =
             [old.level, old.allowed].map(|rate| rate * call[blamed] / call[self.blamed]);
-        let level = if self.is_on_test() { verdict.rate } else { verdict.rate.min(allowed) };
+        let mut filling =
+            self.filling.after(block, &verdict, self.schedule.suspects_rivals(), traffic);
+        // A pace that was refused is too high, if it was an even one, by much the same account.
+        let is_bound =
+            !(self.is_on_test() || filling.is_on(traffic) || self.filling.is_on(traffic))
+                && (is_first
+                    || blamed == self.blamed && !self.is_hoped && verdict.rate < 2.0 * allowed);
+        let level = if is_bound { verdict.rate.min(allowed) } else { verdict.rate };
         let outcome = Outcome {
             verdict,
             is_surprise,
@@ -95,15 +119,29 @@ impl Belief {
         };
         let schedule = self.schedule.next(&outcome);
         let hold = schedule.hold(&outcome);
-        let mut guess =
-            Guess::new(level, level * (1.0 - schedule.margin(&outcome)), resumes + hold);
+        filling.plan_test(resumes + hold, block);
+        // A test of the pace needs a window of even pace before it.
+        let test_at = (resumes + hold).max(filling.until + model.lag());
+        let mut guess = Guess::new(level, level * (1.0 - schedule.margin(&outcome)), test_at);
         guess.plan_test(hold, &verdict);
 
         let (other, mut pacers) = (1 - blamed, self.pacers);
         let passed = level * call[other] / call[blamed];
         let spared = Guess::new(passed, passed * (1.0 + SPARE), resumes);
-        pacers[blamed] = Pacer::new(guess, model.window / 2.0);
+        pacers[blamed] = Pacer::new(guess, model.window / 2.0 / filling.haste);
         pacers[other] = Pacer::new(spared, (model.window / 2.0).max(HANDFUL * outcome.call_secs));
-        Self { pacers, blamed, model: Some(model), is_doubtful, schedule }
+        // A hope that has just failed is not tried again.
+        let is_doubtful = is_doubtful && (!self.is_hoped || blamed == self.blamed);
+        let model = Some(model);
+        Self {
+            pacers,
+            blamed,
+            model,
+            is_doubtful,
+            is_hoped: false,
+            schedule,
+            filling,
+            fits_up_to: 0.0,
+        }
     }
 }

@@ -26,6 +26,8 @@ pub(super) struct Block {
     /// The latest wait that it named, and the time up to which its waits say that there is no room.
     pub told: f64,
     pub told_until: f64,
+    /// The end of its last wait that said something. Probes back off from there.
+    vague_from: f64,
     /// Whether waits have mostly been the same (1) or not (-1).
     pub sameness: i8,
     /// Whether this one is the same again: a penalty or a stock answer, which hides the reopening.
@@ -37,7 +39,7 @@ pub(super) struct Block {
 
 taught!(Block {
     refusals, told, sameness, is_stock, is_trouble, slowest_refusal;
-    times: began, refused, opened, told_until;
+    times: began, refused, opened, told_until, vague_from;
     fresh: probe_id
 });
 
@@ -50,6 +52,7 @@ impl Block {
         refusals: 0.0,
         told: 0.0,
         told_until: f64::NEG_INFINITY,
+        vague_from: f64::NEG_INFINITY,
         sameness: 0,
         is_stock: false,
         is_trouble: false,
@@ -90,6 +93,7 @@ impl Block {
         let told = refusal.told();
         if self.is_probe(refusal.call) {
             (self.opened, self.probe_id) = (f64::INFINITY, None);
+            self.is_trouble = refusal.feedback.outcome != Outcome::Throttled;
             self.compare(told);
         }
         self.refusals += 1.0;
@@ -97,6 +101,9 @@ impl Block {
         self.refused = self.refused.max(refusal.sent);
         self.began = self.began.min(refusal.sent);
         self.told_until = self.told_until.max(refusal.sent + told);
+        if told > TICK && !self.is_stock {
+            self.vague_from = self.told_until;
+        }
     }
 
     /// For how long the API has refused calls, or says that it will.
@@ -113,6 +120,14 @@ impl Block {
         self.told <= TICK || self.is_stock
     }
 
+    /// A refusal is quick, so a slow one among the first calls shows that they were held up, as by a
+    /// new connection. They may have arrived together, which only a short limit would mind.
+    pub fn may_be_of_a_bunch(&self, history: &History) -> bool {
+        let span = TICK + self.slowest_refusal;
+        let since = |secs| history.since(self.began - secs, REQUESTS);
+        self.slowest_refusal > TICK / 2.0 && self.lasted() <= span && since(span) == since(MINUTE)
+    }
+
     /// How long to wait before the next probe, where the wait is vague.
     pub fn backoff(&self, now: f64, least: f64, history: &History) -> f64 {
         let longest = if self.is_trouble { OUTAGE_SECS } else { MINUTE };
@@ -120,7 +135,7 @@ impl Block {
         let oldest = history.reach(history.since(self.began - MINUTE, REQUESTS) - 0.5, REQUESTS);
         let left = oldest + MINUTE - now;
         let longest = if left > 0.0 { longest.min(left + TICK / 2.0) } else { longest };
-        (BACKOFF * (now - self.began)).clamp(least.min(TICK / 2.0), longest)
+        (BACKOFF * (now - self.began.max(self.vague_from))).clamp(least.min(TICK / 2.0), longest)
     }
 
     /// Takes `call` for the probe, and gives the time at which it has passed unless it is refused.

@@ -1,12 +1,14 @@
 //! Holds calls by the limits that no header states.
 //!
 //! Calls keep to a [`belief`] about a rate, and to a [`cap`] in flight. Refusals that are no
-//! [`strays`] form a [`block`], and a [`panel`] of models measures the rate from it.
+//! [`strays`] form a [`block`], and a [`panel`] of models measures the rate from it. Where that is
+//! a [`window`], calls keep to its room as well, which allows [`filling`] it at once.
 
 mod belief;
 mod block;
 mod cap;
 mod evidence;
+mod filling;
 mod guess;
 mod model;
 mod pacer;
@@ -17,13 +19,14 @@ mod schedule;
 mod spacing;
 mod status;
 mod strays;
+mod window;
 
 use super::bounds::Bounds;
 use super::history::GRAIN;
 use super::lesson::taught;
 use super::traffic::{Answered, Traffic, amounts};
 use super::{Amounts, HANDFUL, MINUTE, REQUESTS, SAME, TICK, UNITS};
-use crate::{Call, Candidate, Counting};
+use crate::{Call, Candidate};
 use belief::Belief;
 use block::Block;
 use cap::Cap;
@@ -43,6 +46,8 @@ pub(super) struct Hidden {
     /// Where the API has shown that it allows no burst.
     spacing: Option<Box<Spacing>>,
     block: Block,
+    /// The most calls that have passed in the tick before a block.
+    fastest: f64,
     /// What the latest block found, unless the cap explains that block.
     revision: Option<Box<Revision>>,
     /// No call goes before this: a probe is out, or a sliding window is still full.
@@ -51,12 +56,14 @@ pub(super) struct Hidden {
     climb: f64,
     held_at: f64,
     has_begun_test: bool,
+    /// Whether something other than a measured pace has held the next call back.
+    was_held: bool,
 }
 
 taught!(Hidden {
-    belief, panel, cap, strays, spacing, block, revision, climb;
+    belief, panel, cap, strays, spacing, block, fastest, revision, climb;
     times: shut_until, held_at;
-    fresh: has_begun_test
+    fresh: has_begun_test, was_held
 });
 
 impl Default for Hidden {
@@ -74,61 +81,70 @@ impl Hidden {
             strays: Strays::default(),
             spacing: None,
             block: Block::NONE,
+            fastest: 0.0,
             revision: None,
             shut_until: 0.0,
             climb: 0.0,
             held_at: f64::NEG_INFINITY,
             has_begun_test: false,
+            was_held: false,
         }
     }
 
     #[inline]
-    pub fn ready_at(&self, call: &Candidate) -> f64 {
+    pub fn ready_at(&self, call: &Candidate, traffic: &Traffic) -> f64 {
         let [requests, units] = &self.belief.pacers;
         if self.cap.is_full(call.in_flight) {
             f64::INFINITY
         } else {
-            requests.due.max(units.due).max(self.shut_until)
+            let by_window = self.window_ready_at(amounts(call.cost), traffic);
+            requests.due.max(units.due).max(self.shut_until).max(by_window)
         }
     }
 
     /// Only a guess that is in the way grows, so light traffic earns nothing that it has not tried.
-    pub fn hold(&mut self, call: &Candidate) {
+    pub fn hold(&mut self, call: &Candidate, traffic: &Traffic) {
         if !self.block.awaits_probe() {
             let (now, [requests, units]) = (call.now.as_secs_f64(), &mut self.belief.pacers);
+            let is_paced = requests.due.max(units.due) > now;
             if requests.due > units.due { requests } else { units }.hold(now);
             self.cap.hold(now, call.in_flight);
+            self.was_held |= self.belief.model.is_some() && !is_paced
+                || self.window_ready_at(amounts(call.cost), traffic) > now;
+            self.held_at = now;
         }
     }
 
     #[inline]
     pub fn grant(&mut self, now: f64, call: &Call, traffic: &Traffic) {
-        // What the cap or a block has held back must not go in a burst.
-        let mut most_saved =
-            if self.cap.release(now) { GRAIN } else { traffic.bounds.burst_secs.max(GRAIN) };
+        // What anything but the pace has held back must not go in a burst.
+        let was_held = self.cap.release(now) | std::mem::take(&mut self.was_held);
+        let mut most_saved = if was_held { GRAIN } else { traffic.bounds.burst_secs.max(GRAIN) };
         if self.block.awaits_probe() {
             self.shut_until = self.block.probe(now, call);
             most_saved = 0.0;
         } else if self.spacing.is_some() {
             most_saved = 0.0;
+        } else if self.is_window_overrun(now, traffic) {
+            self.belief.pacers[self.belief.blamed].guess.test_at = now;
+            self.grow(now, self.belief.blamed, 0.0, traffic);
+            most_saved = 0.0;
         }
+        self.belief.hope(traffic.usual);
         for unit in [REQUESTS, UNITS] {
             if let Some(held) = self.belief.pacers[unit].release(now) {
                 self.grow(now, unit, held, traffic);
             }
-            let pace = self.pace(unit, traffic);
+            let pace = self.sending_pace(unit, traffic);
             self.belief.pacers[unit].pay(now, amounts(call.cost)[unit], pace, most_saved);
         }
-        if let Some(opens) = self.window_opens(traffic).filter(|opens| *opens > now) {
-            let pacer = &mut self.belief.pacers[self.belief.blamed];
-            pacer.due = pacer.due.max(opens);
-        }
+        self.count_room(now, traffic);
     }
 
     /// Corrects what a call has paid.
     pub fn amend(&mut self, change: Amounts, traffic: &Traffic) {
         for unit in [REQUESTS, UNITS] {
-            let secs = change[unit] / self.pace(unit, traffic);
+            let secs = change[unit] / self.sending_pace(unit, traffic);
             self.belief.pacers[unit].amend(secs);
         }
     }
@@ -191,34 +207,34 @@ impl Hidden {
         let before = self.revision.as_mut().map(|it| (&mut it.belief, &mut it.panel));
         for (belief, panel) in before.into_iter().chain([(&mut self.belief, &mut self.panel)]) {
             belief.pacers.iter_mut().for_each(|pacer| pacer.guess.rescale(factor));
+            belief.fits_up_to = 0.0;
             panel.rescale(factor);
         }
         for unit in [REQUESTS, UNITS] {
-            let pace = self.pace(unit, traffic);
+            let pace = self.sending_pace(unit, traffic);
             self.belief.pacers[unit].reprice(now, pace);
         }
     }
 
-    /// The pace of `unit`, within the user's bounds.
+    /// The pace of `unit` over a whole window.
     #[inline]
     fn pace(&self, unit: usize, traffic: &Traffic) -> f64 {
-        let (allowed, bounds) = (self.belief.pacers[unit].guess.allowed, &traffic.bounds);
-        if unit == bounds.unit {
-            allowed.max(bounds.min).min(bounds.max)
-        } else if bounds.min > 0.0 {
-            allowed.max(bounds.min / traffic.in_user_units(1.0, unit))
-        } else {
-            allowed
-        }
+        traffic.within_bounds(self.belief.pacers[unit].guess.allowed, unit)
+    }
+
+    /// The pace of `unit` from one call to the next.
+    #[inline]
+    fn sending_pace(&self, unit: usize, traffic: &Traffic) -> f64 {
+        let is_even = self.belief.guess().is_on_test() || !self.belief.filling.is_on(traffic);
+        let haste = if is_even { 1.0 } else { self.belief.filling.haste };
+        traffic.within_bounds(haste * self.belief.pacers[unit].guess.allowed, unit)
     }
 
     /// Follows a call that the pace of `unit` held back for `held` seconds.
     fn grow(&mut self, now: f64, unit: usize, held: f64, traffic: &Traffic) {
-        self.held_at = now;
         if self.belief.pacers[unit].guess.allowed > self.pace(unit, traffic) {
             return;
         }
-        self.belief.hope(traffic.usual);
         let pacer = &mut self.belief.pacers[unit];
         if let Some(factor) = self.spacing.as_deref_mut().and_then(Spacing::grow) {
             return pacer.guess.rescale(factor);
@@ -238,23 +254,6 @@ impl Hidden {
             pacer.guess.grow(now, held, traffic.usual[unit] / MINUTE);
             self.has_begun_test |= !was_on_test && pacer.guess.is_on_test();
         }
-    }
-
-    /// When the window has room for another call. It reopens only as it was filled, so an even pace
-    /// is not enough after a burst.
-    #[inline]
-    fn window_opens(&self, traffic: &Traffic) -> Option<f64> {
-        let model = self.belief.model.filter(|model| model.counting != Counting::Bucket)?;
-        let (unit, guess) = (self.belief.blamed, self.belief.guess());
-        let (call, holds) =
-            (traffic.usual[unit], self.pace(unit, traffic).max(guess.level) * model.window);
-        if guess.is_on_test() || holds < HANDFUL * call {
-            return None;
-        }
-        let oldest = traffic.history.reach(holds - call / 2.0, unit);
-        // A fixed window began afresh as the block ended.
-        let counts = model.counting == Counting::Sliding || oldest >= self.block.opened;
-        counts.then_some(oldest + model.window - traffic.history.error(model.window))
     }
 }
 

@@ -182,11 +182,11 @@ fn luck(loads: impl Iterator<Item = (f64, f64)>, refused: f64, noise: f64) -> f6
 /// Student's distribution of two degrees, whose long tails forgive what no model has thought of.
 fn share_under(x: f64) -> f64 {
     let x = x.clamp(-1e6, 1e6);
-    0.5 + 0.5 * x / libm::sqrt(1.0 + x * x)
+    0.5 + 0.5 * x / (1.0 + x * x).sqrt()
 }
 
 /// Its density at `x`, for a `scale`.
 pub(super) fn density(x: f64, scale: f64) -> f64 {
     let square = 1.0 + x * x / (scale * scale);
-    0.5 / (scale * square * libm::sqrt(square))
+    0.5 / (scale * square * square.sqrt())
 }

@@ -138,7 +138,7 @@ impl Seat {
     fn follow(self, reading: &mut Reading, first_odds: f64, calls: f64) {
         let (odds, before) = (f64::from(self.odds), f64::from(self.error) + NOISE);
         let apart = libm::log(f64::from(self.rate).max(f64::MIN_POSITIVE) / reading.rate);
-        let both = libm::sqrt(before * before + reading.error * reading.error);
+        let both = (before * before + reading.error * reading.error).sqrt();
         let stays = reading.chance * odds * density(apart, both);
         let shrinks =
             reading.if_fallen * odds * SHRINK / (calls + HANDFUL) * density(apart - SAME, 0.5);

@@ -91,6 +91,7 @@ impl Hidden {
     /// Says whether the cap explains the block, which is then over at once.
     fn open_block(&mut self, first: &Answered, refusals: f64, traffic: &Traffic) -> bool {
         let last_block = self.block;
+        self.has_begun_test = false;
         (self.block, self.revision) = (last_block.next(first, refusals - 1.0), None);
         // No API knows when a call in flight will end, or punishes one too many for long.
         let may_be_cap = self.block.is_vague() && self.block.told <= MINUTE / 4.0;

@@ -1,11 +1,11 @@
 //! What a block teaches of the rate, unless something else explains it.
 
-use super::super::history::GRAIN;
 use super::super::lesson::taught;
 use super::super::traffic::Traffic;
-use super::super::{HANDFUL, LONG_WAIT, MINUTE, REORDER, REQUESTS, TICK, UNITS};
+use super::super::{HANDFUL, LONG_WAIT, MINUTE, REORDER, REQUESTS, SAME, TICK, UNITS};
 use super::belief::Belief;
 use super::block::Block;
+use super::cap::Cap;
 use super::evidence::Evidence;
 use super::panel::Panel;
 use super::spacing::Spacing;
@@ -43,6 +43,17 @@ impl Hidden {
             (self.belief, self.panel, self.climb) = (start(&traffic.bounds), Panel::default(), 0.0);
             return Some("so long a wait says nothing of the rate, so the pace starts afresh");
         }
+        let [from, to] =
+            [-REORDER, REORDER].map(|side| history.since(block.began + side, REQUESTS));
+        let is_lone_pass = from - to == 1.0 && block.refusals > 1.0 && block.lasted() <= TICK;
+        if before.last_block.refusals == 0.0 && !is_lone_pass && block.may_be_of_a_bunch(history) {
+            (self.belief, self.climb) = (start(&traffic.bounds), 0.0);
+            self.belief.pacers.iter_mut().for_each(|pacer| pacer.saves = 0.0);
+            self.cap = Cap::OPEN;
+            return Some(
+                "the first calls were held up and came in a bunch, so the pace starts afresh",
+            );
+        }
         // Only as the probe goes is it known what became of the calls that were out.
         let is_alone = resumes <= now && block.refusals == 1.0 && block.told > TICK;
         if is_alone && history.since(block.refused + REORDER / 2.0, REQUESTS) >= 1.0 {
@@ -55,9 +66,6 @@ impl Hidden {
             && !(before.belief.model.is_some() && before.is_provoked)
         {
             self.belief.pacers.iter_mut().for_each(|pacer| pacer.saves = 0.0);
-            let [from, to] =
-                [-GRAIN, GRAIN].map(|side| history.since(block.began + side, REQUESTS));
-            let is_lone_pass = from - to == 1.0 && block.refusals > 1.0 && block.lasted() <= TICK;
             self.spacing =
                 (is_lone_pass && self.belief.model.is_none()).then(|| Box::new(Spacing::START));
             return Some(
@@ -84,7 +92,24 @@ impl Hidden {
             self.belief.test_now();
         }
         (self.panel, self.spacing) = (panel, None);
+        self.fastest = self.fastest.max(history.since(block.began - TICK, REQUESTS));
+        if is_slow_bucket && traffic.bounds.instances == 1.0 {
+            self.suspect_no_burst(verdict.rate / call[verdict.blamed], verdict.model.window);
+        }
         None
+    }
+
+    /// A bucket of one call is a server that allows no burst, unless it has ever taken one.
+    fn suspect_no_burst(&mut self, calls_per_sec: f64, depth: f64) {
+        let block = &self.block;
+        let is_slight =
+            block.told == 0.0 && block.lasted() <= TICK && block.refusals <= HANDFUL / 2.0;
+        let holds_one = depth < TICK.min(2.0 / calls_per_sec);
+        if is_slight && holds_one && self.fastest < 1.5 * calls_per_sec + 1.0 {
+            self.belief = Belief::start(REQUESTS, calls_per_sec * (1.0 - SAME));
+            self.spacing = Some(Box::new(Spacing::START));
+            self.cap.clear();
+        }
     }
 }
 

@@ -63,6 +63,10 @@ impl Schedule {
         }
     }
 
+    pub fn suspects_rivals(self) -> bool {
+        self.surprises >= 2.0
+    }
+
     pub fn margin(self, block: &Outcome) -> f64 {
         let Verdict { model, fee, .. } = block.verdict;
         let dearness = (block.instances - 1.0).min(1.0) + (fee / (MINUTE / 4.0)).min(1.0);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::super::traffic::Traffic;
+use super::super::traffic::{Traffic, amounts};
 use super::super::{MINUTE, REQUESTS, TICK, UNITS, counts, time};
 use super::Hidden;
 use crate::{Candidate, Counting, Counts, LimitStatus, Source, Time};
@@ -39,7 +39,8 @@ impl Hidden {
     fn pace_status(&self, unit: usize, call: &Candidate, traffic: &Traffic) -> Option<LimitStatus> {
         let (pacer, pace) = (&self.belief.pacers[unit], self.pace(unit, traffic));
         let is_blamed = unit == self.belief.blamed;
-        let room_at = time(pacer.due.max(if is_blamed { self.shut_until } else { 0.0 }));
+        let opens = self.window_ready_at(amounts(call.cost), traffic).max(self.shut_until);
+        let room_at = time(pacer.due.max(if is_blamed { opens } else { 0.0 }));
         if pace.is_infinite() || self.belief.model.is_some() && !is_blamed && room_at <= call.now {
             return None;
         }

@@ -86,6 +86,11 @@ impl Stated {
         known.map(rate).reduce(f64::min)
     }
 
+    /// Whether a success has stated no quota.
+    pub fn has_been_silent(&self) -> bool {
+        self.silent_at.is_some()
+    }
+
     pub fn counts_of(&self, name: QuotaName) -> Option<Counts> {
         self.quotas.iter().find(|quota| quota.name == name).map(|quota| counts(quota.unit))
     }
