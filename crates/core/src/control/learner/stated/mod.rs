@@ -151,9 +151,11 @@ impl Stated {
                 self.places = Some(Places { name: hint.name, own: own.max(1.0) });
                 continue;
             }
-            let quota = self.entry(hint, f64::from(is_accepted && !is_elsewhere));
-            let was_enough = quota.is_enough();
+            // A refusal can overtake all the first successes.
+            let is_usual = !is_elsewhere && (is_accepted || traffic.latency.is_none());
+            let quota = self.entry(hint, f64::from(is_usual));
             quota.read(answer, hint, traffic);
+            let was_enough = quota.is_enough();
             if is_refused && quota.explains(answer, hint, traffic) {
                 if was_enough {
                     blame = Blame::Stated;

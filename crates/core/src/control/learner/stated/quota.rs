@@ -33,6 +33,8 @@ pub(super) struct Quota {
     pub is_window_stated: bool,
     /// Whether a window has been seen to begin, so that the longest reset is a whole one.
     has_renewed: bool,
+    /// The longest window that it was taken for, until a call was refused just before a reset.
+    too_short: f64,
     pub newest: Reading,
     /// What was sent since the newest reading's call.
     pub sent_since: Amounts,
@@ -56,8 +58,8 @@ pub(super) struct Quota {
 }
 
 taught!(Quota {
-    name, unit, size, window, is_window_stated, has_renewed, newest, refill, refill_range, share, jitter, reserve, misses,
-    repeats, presence;
+    name, unit, size, window, is_window_stated, has_renewed, too_short, newest, refill, refill_range, share, jitter,
+    reserve, misses, repeats, presence;
     times: missed_at, silent_at;
     fresh: sent_since
 });
@@ -71,6 +73,7 @@ impl Quota {
             window: 0.0,
             is_window_stated: false,
             has_renewed: false,
+            too_short: 0.0,
             newest: Reading {
                 sent: f64::NEG_INFINITY,
                 heard: 0.0,
@@ -91,12 +94,13 @@ impl Quota {
         }
     }
 
-    /// A count that never moves is junk, and a reset in whole ticks is too coarse for a window of one
-    /// or two. A quota that few answers state is other calls' affair.
+    /// A count that never moves is junk, and a quota that few answers state is other calls' affair.
+    /// A reset in whole ticks is too coarse for a short window, unless its own calls can time that.
     #[inline]
     pub fn binds(&self) -> bool {
+        let longest = if self.too_short == 0.0 { TICK } else { 3.0 * TICK };
         let is_coarse =
-            !self.is_window_stated && self.window <= 3.0 * TICK && self.refill == Some(0.0);
+            !self.is_window_stated && self.window <= longest && self.refill == Some(0.0);
         let is_steady = self.newest.heard > self.silent_at + 2.0 * self.window.min(MINUTE);
         self.presence > 0.5
             && is_steady
@@ -109,15 +113,19 @@ impl Quota {
         self.is_window_stated || self.newest.reset.is_some()
     }
 
-    /// Its window, if that is known closely enough to send by before the reset. Resets are rounded
-    /// up by as much as two ticks, and the windows that people choose are round.
+    /// Its window, if that is known closely enough to send by before the reset.
     pub fn true_window(&self) -> Option<f64> {
-        let round = libm::floor(self.window / 5.0) * 5.0;
-        let is_likely = self.has_renewed && self.misses == 0.0 && self.window <= round + 2.0 * TICK;
         match self.is_window_stated || self.refill != Some(0.0) {
             true => Some(self.window),
-            false => Some(round).filter(|round| is_likely && *round > 0.0),
+            false => self.round_window().filter(|_| self.has_renewed),
         }
+    }
+
+    /// By how much its resets are later than rounding alone would make them. Clients that share a
+    /// short window would only collide if they cut that off.
+    pub fn padding(&self) -> f64 {
+        let window = self.true_window().filter(|window| *window > 3.0 * TICK);
+        window.map_or(0.0, |window| (self.window - window - TICK).max(0.0))
     }
 
     /// Whether following it has lately been enough to avoid refusals.
@@ -171,6 +179,11 @@ impl Quota {
             return false;
         }
         if refusal.sent >= self.missed_at {
+            // The first miss may be of the start, which went before any answer had come.
+            let is_early = hint.wait().is_none_or(|wait| wait.as_secs_f64() <= 3.0 * TICK);
+            if is_early && (self.has_renewed || self.misses > 0.0) {
+                self.too_short = self.round_window().unwrap_or(self.too_short);
+            }
             self.misses = 1.0
                 + self.misses
                     * libm::exp(
@@ -184,6 +197,13 @@ impl Quota {
                 .min(SAME * self.size);
         }
         true
+    }
+
+    /// Resets are late by as much as two ticks, and the windows that people choose are round.
+    fn round_window(&self) -> Option<f64> {
+        [1.0, 2.0, 3.0, libm::floor(self.window / 5.0) * 5.0].into_iter().find(|round| {
+            *round > self.too_short && (0.0..=2.0 * TICK).contains(&(self.window - round))
+        })
     }
 
     /// Resets are rounded up, so of two that may name one moment the sooner is nearer the truth. A

@@ -61,7 +61,9 @@ impl Quota {
                 + self.jitter
                 + 2.0 * traffic.history.error(self.window);
             if window.is_none() {
-                slid = slid.max(sent + self.jitter + reset);
+                // Resets that are all so near may as well be a bucket's, which has little room then.
+                let is_window = self.is_window_stated || self.window > 3.0 * TICK;
+                slid = if is_window { slid.max(sent + self.jitter + reset) } else { f64::INFINITY };
             }
             if is_shared {
                 slid = slid.max(spaced(part * (1.0 + 2.0 * SAME)));
@@ -73,6 +75,7 @@ impl Quota {
         let mut alone = if room >= rivals * price {
             0.0
         } else {
+            let reset = reset - if is_shared { self.padding() } else { 0.0 };
             heard + reset.min(traffic.bounds.max_pause_secs).min(LONGEST_PAUSE.as_secs_f64())
         };
         if is_shared && alone > 0.0 {
