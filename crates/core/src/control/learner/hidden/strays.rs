@@ -47,6 +47,8 @@ impl Strays {
         } else {
             return None;
         };
+        // Were the cluster's calls to count as free of strays, strays would seem ever rarer.
+        self.calls = (self.calls - (self.last_id - self.suspects[first].0) as f64).max(0.0);
         self.suspects.clear();
         Some((last + 1 - first) as f64)
     }
