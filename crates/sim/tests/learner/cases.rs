@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use quotapace_core::Counting::{Bucket, Fixed, Sliding};
 use quotapace_core::{ControllerKind, Counts, Feedback, Outcome, QuotaHint, Reset, Time};
-use quotapace_sim::api::{Api, ApiModel, Dialect, FixedKind, WallClock};
-use quotapace_sim::scenario::Story;
-use quotapace_sim::suite::{Family, Summary, Trial};
-use quotapace_sim::{Mode, Scenario};
+use quotapace_sim::Mode;
+use quotapace_sim::api::{Api, ApiModel, Dialect, WallClock};
+use quotapace_sim::suite::{Family, Trial};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -258,32 +257,6 @@ fn a_server_that_allows_no_burst_at_all_is_paced_evenly() {
     assert!(runs.iter().zip([0.93, 0.9, 0.8, 0.8, 0.55]).all(is_good), "{runs:?}");
 }
 
-/// Two minutes of calls from a backlog, on seeds 1 to 8: the least use, and the most throttled.
-fn worst_of_two_minutes(world: Scenario) -> (f64, f64) {
-    let (backlog, workers, length) = (Some(1_000_000), Some(64), Some(120));
-    let (story, costs, instances) = (Story::Free, "1".parse().unwrap(), 1);
-    let (delay, latency, latency_spread, refusal_latency) = (0.0007, 0.05, 0.5, Some(0.002));
-    let world = Scenario { backlog, workers, length, story, costs, instances, ..world };
-    let world = Scenario { delay, latency, latency_spread, refusal_latency, ..world };
-    let learner = Trial::entrant(Mode::Adaptive(ControllerKind::Learner));
-    let scores: Vec<_> = (1..=8)
-        .map(|seed| Trial::new(Scenario { seed, ..world.clone() }).score(&learner))
-        .collect();
-    let summary = Summary::of(&scores);
-    (summary.worst_use, summary.worst_throttled)
-}
-
-#[test]
-fn no_burst_is_seen_whichever_call_of_the_first_burst_passes() {
-    let (used, throttled) = worst_of_two_minutes(Scenario {
-        quota: 42_000.0,
-        api: ApiModel { bare_503: true, ..ApiModel::default() },
-        api_limits: vec!["1 requests/15ms bucket".parse().unwrap()],
-        ..Scenario::default()
-    });
-    assert!(used > 0.88 && throttled < 0.02, "{used}, {throttled}");
-}
-
 #[test]
 fn no_burst_is_found_without_a_first_burst() {
     let mut last = f64::MIN;
@@ -302,32 +275,16 @@ fn no_burst_is_found_without_a_first_burst() {
 }
 
 #[test]
-fn first_calls_that_a_new_connection_holds_up_teach_no_low_rate() {
-    let api = ApiModel { counting: Fixed, window: 1.0, ..ApiModel::default() };
-    let rate = Scenario { api, quota: 600.0, cold_start: 2.0, ..Scenario::default() };
-    let api_limits = vec!["2 in flight".parse().unwrap()];
-    let cap = Scenario { api_limits, quota: 1e6, ..rate.clone() };
-    for world in [rate, cap] {
-        let (used, _) = worst_of_two_minutes(world);
-        assert!(used > 0.8, "{used}");
-    }
-}
-
-#[test]
-fn rivals_lose_no_time_to_the_rounding_of_a_short_windows_reset() {
-    for window in [2.0, 5.0] {
-        let (counting, fixed_kind, headers) = (Fixed, FixedKind::FirstCall, Some(Dialect::Ietf));
-        let api = ApiModel { counting, fixed_kind, window, headers, ..ApiModel::default() };
-        let world = Scenario { api, quota: 900.0, rivals: 3, ..Scenario::default() };
-        let (used, throttled) = worst_of_two_minutes(world);
-        assert!(used > 0.92 && throttled < 0.02, "{window}: {used}, {throttled}");
-    }
+fn a_cap_on_slow_calls_is_not_kept_to_as_a_low_rate() {
+    let trial = Trial::new(Family::named("in-flight").unwrap().world(2071));
+    let score = trial.score(&Trial::entrant(Mode::Adaptive(ControllerKind::Learner)));
+    assert!(score.used > 0.9 && score.throttled < 0.02, "{score:?}");
 }
 
 /// Each of these once held the Learner at a small part of its quota, or drew a flood of refusals.
 #[test]
 fn strays_are_not_taken_for_a_limit_nor_a_limit_for_strays() {
-    for seed in [7, 35, 45, 20_006, 30_002] {
+    for seed in [7, 35, 45, 2041, 20_006, 30_002] {
         let trial = Trial::new(Family::named("strays").unwrap().world(seed));
         let score = trial.score(&Trial::entrant(Mode::Adaptive(ControllerKind::Learner)));
         assert!(score.used > 0.9 && score.throttled < 0.02, "{seed}: {score:?}");

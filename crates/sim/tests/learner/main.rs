@@ -4,5 +4,6 @@ mod cases;
 mod client;
 mod headers;
 mod inference;
+mod short_runs;
 mod tampering;
 mod windows;

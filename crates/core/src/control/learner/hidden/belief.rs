@@ -54,10 +54,9 @@ impl Belief {
         &self.pacers[self.blamed].guess
     }
 
-    /// Something else may have been the culprit, so the guess is tested at once and briskly.
+    /// Something else may have been the culprit, so both guesses are tested.
     pub fn test_now(&mut self) {
-        let guess = &mut self.pacers[self.blamed].guess;
-        (guess.test_at, guess.ramp) = (f64::NEG_INFINITY, guess.ramp.min(2.0 * TICK));
+        self.pacers.iter_mut().for_each(|pacer| pacer.guess.test_now());
     }
 
     pub fn is_on_test(&self) -> bool {
@@ -119,7 +118,7 @@ impl Belief {
         };
         let schedule = self.schedule.next(&outcome);
         let hold = schedule.hold(&outcome);
-        filling.plan_test(resumes + hold, block);
+        filling.plan_test(resumes + hold, model.lag(), block);
         // A test of the pace needs a window of even pace before it.
         let test_at = (resumes + hold).max(filling.until + model.lag());
         let mut guess = Guess::new(level, level * (1.0 - schedule.margin(&outcome)), test_at);

@@ -20,10 +20,12 @@ pub(super) struct Cap {
     passed_over: f64,
     /// What surely passed before that, for a block that follows before any call has.
     earlier: f64,
+    /// The crowd of the last refusal that it was asked to explain.
+    refused: f64,
     held_from: Option<f64>,
 }
 
-taught!(Cap { guess, is_confirmed, trial, passed, passed_over, earlier; fresh: held_from });
+taught!(Cap { guess, is_confirmed, trial, passed, passed_over, earlier, refused; fresh: held_from });
 
 impl Cap {
     pub const OPEN: Self = Self::new(Guess::OPEN, false);
@@ -38,6 +40,7 @@ impl Cap {
             passed: 0.0,
             passed_over: 0.0,
             earlier: 0.0,
+            refused: 0.0,
             held_from: None,
         }
     }
@@ -75,9 +78,21 @@ impl Cap {
         }
     }
 
-    /// Whether no call has passed in company, so that one at a time may be all that is allowed.
-    pub fn may_be_one(&self, call: &Call) -> bool {
-        call.in_flight > 1 && self.passed == 1.0
+    /// Whether it explains `refusal` better than a short gap does: like the last one, that came in
+    /// a crowd in which no call has passed between them.
+    pub fn explains_gaps(&mut self, refusal: &Answered, latency: f64) -> bool {
+        let (crowd, passed) = (f64::from(refusal.call.in_flight), std::mem::take(&mut self.passed));
+        let is_repeat = (1.0..crowd).contains(&passed) && self.refused == crowd;
+        if is_repeat {
+            self.confirm(crowd - 1.0, refusal.now, latency);
+        }
+        self.refused = if passed < crowd { crowd } else { 0.0 };
+        is_repeat
+    }
+
+    /// Whether `call` went over it, as a test.
+    pub fn is_passed_by(&self, call: &Call) -> bool {
+        self.guess.is_on_test() && f64::from(call.in_flight) > self.guess.level
     }
 
     /// Whether it is kept to until it is confirmed or refuted.
@@ -92,8 +107,9 @@ impl Cap {
         }
     }
 
-    /// Whether it explains the block that begins with `refusal`. A success takes `latency`.
-    pub fn explains(&mut self, refusal: &Answered, latency: f64) -> bool {
+    /// Whether it explains the block that begins with `refusal`. A success takes `latency`, and
+    /// the rate that the last block seemed to show may have proved far too low.
+    pub fn explains(&mut self, refusal: &Answered, latency: f64, is_rate_refuted: bool) -> bool {
         let (crowd, level) = (f64::from(refusal.call.in_flight), self.guess.level);
         // Calls end, and overtake each other, while one is on its way.
         let blur = 1.0 + libm::floor(crowd * SAME.min((refusal.now - refusal.sent) / latency));
@@ -104,15 +120,24 @@ impl Cap {
             && self.guess.is_on_test()
             && self.passed_over < HANDFUL / 2.0
             && (level + 1.0 - crowd).abs() <= blur;
-        if is_foreseen {
-            let test_at = refusal.now + patience(latency / level);
-            *self = Self::new(Guess::new(level, level, test_at), true);
+        // Quick calls often pass one over a cap, so its test may show nothing. A small crowd recurs
+        // under a rate too, and a cap of that size would cost much.
+        let is_repeat = is_record
+            && is_rate_refuted
+            && crowd > HANDFUL / 2.0
+            && (self.refused - crowd).abs() < blur;
+        if is_foreseen || is_repeat {
+            self.confirm(if is_foreseen { level } else { crowd - 1.0 }, refusal.now, latency);
         } else if is_record {
             *self = Self::new(Guess::new(crowd - 1.0, crowd - 1.0, 0.0), false);
         } else if !self.is_confirmed {
             *self = Self::OPEN;
         }
-        self.earlier = earlier;
-        is_foreseen
+        (self.earlier, self.refused) = (earlier, crowd);
+        is_foreseen || is_repeat
+    }
+
+    fn confirm(&mut self, level: f64, now: f64, latency: f64) {
+        *self = Self::new(Guess::new(level, level, now + patience(latency / level)), true);
     }
 }

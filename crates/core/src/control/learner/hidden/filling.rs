@@ -48,9 +48,10 @@ impl Filling {
     }
 
     /// Makes way for a test that is `due`. Only a named wait makes sense of one in a full window.
-    pub fn plan_test(&mut self, due: f64, block: &Block) {
+    /// One that finds no moment in two `window`s ends the filling too.
+    pub fn plan_test(&mut self, due: f64, window: f64, block: &Block) {
         if block.told > 0.0 {
-            self.test_at = due;
+            (self.test_at, self.until) = (due, self.until.min(due + 2.0 * window));
         } else {
             self.until = self.until.min(due);
         }

@@ -1,7 +1,7 @@
 //! A guess at a hidden limit, which is kept to for a while and then tested.
 
 use super::super::lesson::taught;
-use super::super::{MINUTE, SAME};
+use super::super::{MINUTE, SAME, TICK};
 use super::panel::Verdict;
 
 /// A test begins this far over the guess. That is soon felt, and costs few refusals.
@@ -53,6 +53,12 @@ impl Guess {
         self.first = FIRST_LIFT.max(upside);
         self.ramp = (hold.min(2.0 * MINUTE) / 2.5).min(FASTEST_RAMP + model.lag() / 4.0 + fee);
         self.fastest = FASTEST_RAMP + SAME * fee;
+    }
+
+    /// Tests it at once and briskly.
+    pub fn test_now(&mut self) {
+        self.test_at = f64::NEG_INFINITY;
+        (self.first, self.ramp) = (self.first.max(SAME), self.ramp.min(TICK));
     }
 
     /// Whether its evidence still stands: calls have not passed at twice what was measured.

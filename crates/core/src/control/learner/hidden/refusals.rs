@@ -3,6 +3,7 @@
 use super::super::traffic::{Answered, Traffic};
 use super::super::{HANDFUL, MINUTE, REQUESTS, TICK};
 use super::Hidden;
+use super::belief::Belief;
 use super::guess::Guess;
 use super::revision::Revision;
 use crate::Rule;
@@ -31,13 +32,17 @@ impl Hidden {
                 let pause = if self.revision.is_some() { told } else { long_told };
                 return plain(Rule::SentBeforeCut, pause);
             }
+        } else if self.spacing.is_some() && self.cap.explains_gaps(refusal, latency(traffic)) {
+            self.belief = Belief::start(REQUESTS, self.pace(REQUESTS, traffic));
+            self.spacing = None;
+            return plain(Rule::Capped, long_told);
         } else if self.widen_gaps(refusal, traffic) {
             let why = Some("the API allows no burst, so the gaps between calls have widened");
             return Finding { rule: Rule::Measured, why, pause: told };
         } else {
             // A test looks for a refusal, a fresh measure may be too high, and instances collide.
             let is_expected = self.belief.is_on_test()
-                || self.cap.guess.is_on_test()
+                || self.cap.is_passed_by(refusal.call)
                 || traffic.history.since(self.block.opened, REQUESTS) < HANDFUL
                 || traffic.bounds.instances > 1.0;
             let Some(refusals) = self.strays.blame(refusal, is_expected) else {
@@ -77,10 +82,7 @@ impl Hidden {
 
     /// Says whether too short a gap before the call explains `refusal`.
     fn widen_gaps(&mut self, refusal: &Answered, traffic: &Traffic) -> bool {
-        let spacing = self
-            .spacing
-            .as_mut()
-            .filter(|_| refusal.told() <= TICK && !self.cap.may_be_one(refusal.call));
+        let spacing = self.spacing.as_mut().filter(|_| refusal.told() <= TICK);
         let Some(factor) = spacing.and_then(|spacing| spacing.cut(refusal)) else { return false };
         self.cap.clear();
         let pace = self.pace(REQUESTS, traffic) * factor;
@@ -95,7 +97,8 @@ impl Hidden {
         (self.block, self.revision) = (last_block.next(first, refusals - 1.0), None);
         // No API knows when a call in flight will end, or punishes one too many for long.
         let may_be_cap = self.block.is_vague() && self.block.told <= MINUTE / 4.0;
-        if may_be_cap && self.cap.explains(first, traffic.latency.unwrap_or(MINUTE)) {
+        let is_rate_refuted = self.belief.model.is_some() && !self.belief.guess().stands();
+        if may_be_cap && self.cap.explains(first, latency(traffic), is_rate_refuted) {
             self.block.opened = first.now;
             self.belief.test_now();
             return true;
@@ -109,4 +112,8 @@ impl Hidden {
         }));
         false
     }
+}
+
+fn latency(traffic: &Traffic) -> f64 {
+    traffic.latency.unwrap_or(MINUTE)
 }

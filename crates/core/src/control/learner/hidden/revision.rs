@@ -87,8 +87,8 @@ impl Hidden {
         let [calls, units] = [REQUESTS, UNITS].map(|unit| history.since(from, unit));
         let call = if calls > HANDFUL { [1.0, units / calls] } else { traffic.usual };
         self.belief = before.belief.revised(block, verdict, call, resumes, traffic);
-        // A cap may explain a first block as well, and only a higher pace can tell.
-        if self.cap.is_suspect() && block.lasted() <= TICK && before.belief.model.is_none() {
+        // A first block may be a cap's, and a brief one shows little. Only a higher pace can tell.
+        if before.belief.model.is_none() && (block.lasted() <= TICK || self.cap.is_suspect()) {
             self.belief.test_now();
         }
         (self.panel, self.spacing) = (panel, None);

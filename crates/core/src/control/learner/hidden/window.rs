@@ -33,7 +33,7 @@ impl Hidden {
     /// Whether the latest call has gone into a full window, as a test.
     #[inline]
     pub(super) fn is_window_overrun(&self, now: f64, traffic: &Traffic) -> bool {
-        now >= self.belief.filling.test_at(traffic)
+        now + REORDER >= self.belief.filling.test_at(traffic)
             && self.window_opens([0.0; 2], traffic) > Some(now + TICK / 2.0)
     }
 

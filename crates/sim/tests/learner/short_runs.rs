@@ -1,0 +1,123 @@
+//! The first two minutes against the limiters that web servers come with.
+
+use quotapace_core::ControllerKind;
+use quotapace_core::Counting::{Bucket, Fixed};
+use quotapace_sim::api::{ApiModel, Dialect, FixedKind};
+use quotapace_sim::scenario::Story;
+use quotapace_sim::suite::{Summary, Trial};
+use quotapace_sim::{Mode, Scenario};
+
+/// A backlog of quick calls, for two minutes.
+fn short_run() -> Scenario {
+    let (backlog, workers, length) = (Some(1_000_000), Some(64), Some(120));
+    let (story, costs, instances) = (Story::Free, "1".parse().unwrap(), 1);
+    let (delay, latency, latency_spread, refusal_latency) = (0.0007, 0.05, 0.5, Some(0.002));
+    let world =
+        Scenario { backlog, workers, length, story, costs, instances, ..Scenario::default() };
+    Scenario { delay, latency, latency_spread, refusal_latency, ..world }
+}
+
+fn nginx(limit: &str) -> Scenario {
+    let api = ApiModel { bare_503: true, ..ApiModel::default() };
+    Scenario { api, api_limits: vec![limit.parse().unwrap()], quota: 1e6, ..short_run() }
+}
+
+fn express(calls_per_sec: f64, window: f64, headers: Option<Dialect>) -> Scenario {
+    let (counting, fixed_kind) = (Fixed, FixedKind::FirstCall);
+    let api = ApiModel { counting, fixed_kind, window, headers, ..ApiModel::default() };
+    Scenario { api, quota: 60.0 * calls_per_sec, ..short_run() }
+}
+
+/// On each of the seeds 1 to 8.
+#[track_caller]
+fn assert_good(world: &Scenario, least_used: f64, most_throttled: f64) -> Summary {
+    let learner = Trial::entrant(Mode::Adaptive(ControllerKind::Learner));
+    let scores: Vec<_> = (1..=8)
+        .map(|seed| Trial::new(Scenario { seed, ..world.clone() }).score(&learner))
+        .collect();
+    let summary = Summary::of(&scores);
+    assert!(
+        summary.worst_use > least_used && summary.worst_throttled < most_throttled,
+        "{summary:?} in {world:?}"
+    );
+    summary
+}
+
+#[test]
+fn no_burst_is_seen_whichever_call_of_the_first_burst_passes() {
+    assert_good(&nginx("1 requests/15ms bucket"), 0.88, 0.02);
+}
+
+#[test]
+fn a_cap_on_quick_calls_is_taken_neither_for_a_rate_nor_for_no_burst() {
+    for cap in [1, 2, 4, 6, 10] {
+        assert_good(
+            &Scenario { cold_start: 0.1, ..nginx(&format!("{cap} in flight")) },
+            0.85,
+            0.02,
+        );
+    }
+}
+
+#[test]
+fn a_shallow_bucket_that_the_start_overshoots_is_soon_measured_again() {
+    assert_good(&Scenario { latency: 0.005, ..nginx("20 requests/200ms bucket") }, 0.92, 0.02);
+}
+
+#[test]
+fn first_calls_that_a_new_connection_holds_up_teach_no_low_rate() {
+    let api = ApiModel { counting: Fixed, window: 1.0, ..ApiModel::default() };
+    let rate = Scenario { api, quota: 600.0, cold_start: 2.0, ..short_run() };
+    let api_limits = vec!["2 in flight".parse().unwrap()];
+    let cap = Scenario { api_limits, quota: 1e6, ..rate.clone() };
+    for world in [rate, cap] {
+        assert_good(&world, 0.8, 0.05);
+    }
+}
+
+/// Its first wait fits the end of a much longer window as well.
+#[test]
+fn a_short_window_that_is_taken_for_a_long_one_is_tested_while_it_is_filled() {
+    assert_good(&Scenario { latency: 0.01, ..express(4.0, 3.0, None) }, 0.55, 0.03);
+}
+
+/// Such a reset reads as two seconds too late.
+#[test]
+fn an_epoch_reset_does_not_stretch_a_short_window() {
+    for (calls_per_sec, window) in [(15.0, 1.0), (15.0, 2.0), (15.0, 3.0), (100.0, 1.0), (4.0, 1.0)]
+    {
+        for latency in [0.05, 0.6] {
+            let world = express(calls_per_sec, window, Some(Dialect::GitHub));
+            assert_good(&Scenario { latency, cold_start: 0.1, ..world }, 0.9, 0.001);
+        }
+    }
+}
+
+#[test]
+fn a_buckets_epoch_reset_is_not_taken_for_a_short_windows() {
+    let api = ApiModel {
+        counting: Bucket,
+        window: 10.0,
+        headers: Some(Dialect::GitHub),
+        ..ApiModel::default()
+    };
+    assert_good(&Scenario { api, quota: 1200.0, ..short_run() }, 0.95, 0.001);
+}
+
+#[test]
+fn rivals_lose_no_time_to_the_rounding_of_a_short_windows_reset() {
+    for window in [2.0, 5.0] {
+        assert_good(
+            &Scenario { rivals: 3, ..express(15.0, window, Some(Dialect::Ietf)) },
+            0.92,
+            0.02,
+        );
+    }
+}
+
+#[test]
+fn rivals_lose_only_a_second_to_an_epoch_reset_and_stay_equal() {
+    let world = express(20.0, 10.0, Some(Dialect::GitHub));
+    let summary = assert_good(&Scenario { rivals: 3, length: Some(900), ..world }, 0.88, 0.005);
+    assert!(summary.worst_fairness > 0.9, "{summary:?}");
+}
