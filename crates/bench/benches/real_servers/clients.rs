@@ -42,7 +42,9 @@ impl Client {
     pub fn link(&self) -> String {
         let limiters = if self.0.iter().all(|it| matches!(it, Proxied)) { 1 } else { self.0.len() };
         let (workers, rivals) = (WORKERS * self.0.len() / limiters, limiters - 1);
-        format!("n=1&costs=1&backlog=100000&coldStart=0.1&workers={workers}&rivals={rivals}")
+        format!(
+            "n=1&costs=1&backlog=100000&resend=1&coldStart=0.1&workers={workers}&rivals={rivals}"
+        )
     }
 
     pub fn start(&self, url: &str, packages: &Packages) -> Ready {

@@ -20,7 +20,7 @@ use clients::{CLIENTS, Client, program};
 use servers::{SERVERS, Server};
 
 const SECS: usize = 120;
-const ROWS_AT_ONCE: usize = 22;
+const ROWS_AT_ONCE: usize = 20;
 /// Between two rows' first calls, which open many connections.
 const STAGGER: Duration = Duration::from_millis(310);
 

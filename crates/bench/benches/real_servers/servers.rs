@@ -30,7 +30,7 @@ enum Limit {
 }
 
 #[rustfmt::skip]
-pub static SERVERS: [Server; 11] = [
+pub static SERVERS: [Server; 13] = [
     // nginx counts whole milliseconds, so it passes no more than 95% of the 70. With no burst, the
     // millisecond by which timers vary matters too.
     server("nginx, 70 a second, 503", 70.0, 50,
@@ -46,6 +46,9 @@ pub static SERVERS: [Server; 11] = [
     server("nginx, 6 at once, 503", 12.0, 500,
         Nginx("limit_conn_zone all zone=z:1m; limit_conn z 6;"),
         "bare503=1&apiLimits=6 in flight"),
+    server("nginx, 3 quick calls at once, 503", 30.0, 100,
+        Nginx("limit_conn_zone all zone=z:1m; limit_conn z 3;"),
+        "bare503=1&apiLimits=3 in flight"),
     server("express, 10 a second, draft 8 headers", 10.0, 50,
         Express(r#"{"windowMs": 1000, "limit": 10, "standardHeaders": "draft-8"}"#),
         "window=1&headers=ietf"),
@@ -58,6 +61,9 @@ pub static SERVERS: [Server; 11] = [
     server("express, 200 in 10 s, X- headers", 20.0, 50,
         Express(r#"{"windowMs": 10000, "limit": 200, "legacyHeaders": true}"#),
         "window=10&headers=github"),
+    server("express, 20 a second, X- headers", 20.0, 50,
+        Express(r#"{"windowMs": 1000, "limit": 20, "legacyHeaders": true}"#),
+        "window=1&headers=github"),
     server("express, 10 a second, no headers", 10.0, 50,
         Express(r#"{"windowMs": 1000, "limit": 10}"#),
         "window=1&noRetryAfter=1"),
