@@ -24,12 +24,15 @@ pub struct QuotaHint {
     pub window: Option<Duration>,
     /// When room comes back.
     pub reset: Option<Reset>,
+    /// Whether that is an epoch with a margin, and so one to two seconds late.
+    pub is_reset_padded: bool,
 }
 
 impl QuotaHint {
     /// A quota of which only the room left is known. Set the other fields afterwards.
     pub fn new(name: &str, remaining: f64) -> Self {
-        Self { name: name.into(), counts: None, remaining, limit: None, window: None, reset: None }
+        let (counts, limit, window, reset) = (None, None, None, None);
+        Self { name: name.into(), counts, remaining, limit, window, reset, is_reset_padded: false }
     }
 
     /// Whether not even one unit is left.

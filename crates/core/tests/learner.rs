@@ -276,6 +276,28 @@ fn a_late_answer_does_not_undo_a_spent_quota() {
 }
 
 #[test]
+fn a_call_that_overtakes_others_does_not_give_their_room_away() {
+    let mut limiter = Limiter::new(Options::default(), Time::ZERO).unwrap();
+    let answer = |limiter: &mut Limiter, now, call: &Call, remaining| {
+        let mut quota = spent_for(30);
+        (quota.limit, quota.remaining) = (Some(20.0), remaining);
+        limiter.report(now, call, &Feedback::accepted().with_quota(quota));
+        limiter.end(now, call);
+    };
+    let first = limiter.try_acquire(Time::ZERO, 1).unwrap();
+    answer(&mut limiter, at(0.01), &first, 19.0);
+    let mut sent = 1;
+    for now in (2..2000).map(|tick| at(f64::from(tick) / 100.0)) {
+        let Some(call) = limiter.try_acquire(now, 1) else { continue };
+        sent += 1;
+        if sent == 12 {
+            answer(&mut limiter, now, &call, 18.0);
+        }
+    }
+    assert!((18..=20).contains(&sent), "{sent} calls in a window with room for 20");
+}
+
+#[test]
 fn it_counts_what_requests_really_cost() {
     let options = Options { initial_units_per_minute: 6000.0, ..options() };
     let mut limiter = Limiter::new(options, Time::ZERO).unwrap();
@@ -348,7 +370,7 @@ fn no_answers_can_break_it() {
                 limiter.set_instance_count(now, rng.random_range(1..1000)).unwrap();
             }
             let mut hint = QuotaHint::new("quota", *numbers.choose(rng).unwrap());
-            (hint.limit, hint.window) = (limit, span(rng));
+            (hint.limit, hint.window, hint.is_reset_padded) = (limit, span(rng), seed % 4 == 0);
             hint.reset = span(rng).map(*[Reset::FullIn, Reset::MoreRoomIn].choose(rng).unwrap());
             let outcome = outcomes.choose(rng).copied().filter(|_| rng.random_bool(trouble));
             let mut feedback = Feedback::new(outcome.unwrap_or(Outcome::Accepted));

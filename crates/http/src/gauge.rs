@@ -19,6 +19,8 @@ const KUCOIN_STEM: &str = "gw-ratelimit";
 #[derive(Clone, Copy)]
 enum Delay {
     Sure(Duration),
+    /// Up to an epoch, and its margin.
+    Padded(Duration),
     /// Read as seconds. To believe that wrongly would stop all calls for hours.
     InDoubt(Duration),
 }
@@ -54,8 +56,10 @@ impl<'a> Gauge<'a> {
         let refills =
             counts.is_some() && self.subject.is_of_a_bucket() && self.subject.window().is_none();
         let meaning = if refills { Reset::FullIn } else { Reset::MoreRoomIn };
-        let reset = self.reset(head, quota.window, asked).and_then(|delay| match delay {
-            Delay::Sure(delay) => Some(delay),
+        let delay = self.reset(head, quota.window, asked);
+        quota.is_reset_padded = matches!(delay, Some(Delay::Padded(_)));
+        let reset = delay.and_then(|delay| match delay {
+            Delay::Sure(delay) | Delay::Padded(delay) => Some(delay),
             // If this is wrong, it costs one refusal.
             Delay::InDoubt(delay) if head.status < 400 => Some(delay / 1000),
             // Otherwise it is the refusal's wait, which the Learner retests as no quota backs it.
@@ -69,7 +73,8 @@ impl<'a> Gauge<'a> {
     pub fn lone_reset(&self, head: &Head) -> Option<Duration> {
         let remaining = self.value(Role::Remaining).and_then(|value| count(value).0);
         match (self.reset(head, self.limit_and_window(head).1, None)?, remaining) {
-            (Delay::Sure(delay), None) | (Delay::InDoubt(delay), None | Some(0.0)) => Some(delay),
+            (Delay::Sure(delay) | Delay::Padded(delay), None)
+            | (Delay::InDoubt(delay), None | Some(0.0)) => Some(delay),
             _ => None,
         }
     }
@@ -110,7 +115,8 @@ impl<'a> Gauge<'a> {
         let read = |role| {
             let text = values::first_line(self.value(role)?);
             let Some(delay) = values::bare_delay(text) else {
-                return values::reset(text, &head.clock).map(Delay::Sure);
+                let kind = if values::number(text).is_some() { Delay::Padded } else { Delay::Sure };
+                return values::reset(text, &head.clock).map(kind);
             };
             let is_in_millis = role == Role::ResetInMillis
                 || self.subject.stem == KUCOIN_STEM

@@ -30,6 +30,8 @@ fn quota(
 fn each_dialect_gives_all_its_quotas_with_their_names() {
     let in_17 = Some(MoreRoomIn(secs(17.0)));
     let ietf = |name| quota((name, None), (41.0, 300.0), Some(60.0), in_17);
+    let mut by_epoch = quota(("search", Some(Requests)), (9.0, 30.0), None, in_17);
+    by_epoch.is_reset_padded = true;
     for (headers, expected) in [
         ("RateLimit-Limit: 300\nRateLimit-Remaining: 41\nRateLimit-Reset: 17\nRateLimit-Policy: 300;w=60", vec![ietf("ratelimit")]),
         ("RateLimit-Limit: 300, 9000;w=3600, 300;w=60\nRateLimit-Remaining: 41\nRateLimit-Reset: 17", vec![ietf("ratelimit")]),
@@ -53,7 +55,7 @@ fn each_dialect_gives_all_its_quotas_with_their_names() {
         ),
         (
             "x-ratelimit-limit: 30\nx-ratelimit-remaining: 9\nx-ratelimit-reset: 1800000016\nx-ratelimit-resource: search",
-            vec![quota(("search", Some(Requests)), (9.0, 30.0), None, in_17)],
+            vec![by_epoch],
         ),
         (
             "x-ratelimit-limit: 5000\nx-ratelimit-remaining: 9\nx-ratelimit-resource: graphql",

@@ -121,3 +121,17 @@ fn rivals_lose_only_a_second_to_an_epoch_reset_and_stay_equal() {
     let summary = assert_good(&Scenario { rivals: 3, length: Some(900), ..world }, 0.88, 0.005);
     assert!(summary.worst_fairness > 0.9, "{summary:?}");
 }
+
+#[test]
+fn rivals_on_a_short_window_go_by_refusals_where_its_reset_is_an_epoch() {
+    for window in [1.0, 2.0] {
+        let world = express(15.0, window, Some(Dialect::GitHub));
+        assert_good(&Scenario { rivals: 3, ..world }, 0.8, 0.1);
+    }
+}
+
+#[test]
+fn uneven_delays_do_not_stretch_a_short_window_either() {
+    let world = express(15.0, 1.0, Some(Dialect::GitHub));
+    assert_good(&Scenario { delay: 0.02, ..world }, 0.85, 0.02);
+}

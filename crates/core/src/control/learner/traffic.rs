@@ -3,8 +3,8 @@
 use super::bounds::Bounds;
 use super::history::History;
 use super::lesson::taught;
-use super::{Amounts, HANDFUL, REQUESTS, UNITS};
-use crate::{Call, Feedback, Time};
+use super::{Amounts, HANDFUL, REQUESTS, TICK, UNITS};
+use crate::{Call, Feedback, QuotaHint, Time};
 
 pub(super) struct Traffic {
     pub bounds: Bounds,
@@ -119,9 +119,13 @@ impl<'a> Answered<'a> {
         amounts(self.call.cost)
     }
 
-    /// The wait that it names, or zero.
+    /// The wait that it names, or zero. A padded reset that is nearly all padding says only "soon".
     pub fn told(&self) -> f64 {
-        self.feedback.retry_after.unwrap_or_default().as_secs_f64()
+        let wait = self.feedback.retry_after;
+        let is_padded = |quota: &QuotaHint| quota.is_reset_padded && quota.wait() == wait;
+        let secs = wait.unwrap_or_default().as_secs_f64();
+        let is_soon = secs <= 4.0 * TICK && self.feedback.tightest().is_some_and(is_padded);
+        if is_soon { secs.min(TICK) } else { secs }
     }
 }
 

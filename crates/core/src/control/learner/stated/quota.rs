@@ -33,6 +33,7 @@ pub(super) struct Quota {
     pub is_window_stated: bool,
     /// Whether a window has been seen to begin, so that the longest reset is a whole one.
     has_renewed: bool,
+    is_padded: bool,
     /// The longest window that it was taken for, until a call was refused just before a reset.
     too_short: f64,
     pub newest: Reading,
@@ -58,8 +59,8 @@ pub(super) struct Quota {
 }
 
 taught!(Quota {
-    name, unit, size, window, is_window_stated, has_renewed, too_short, newest, refill, refill_range, share, jitter,
-    reserve, misses, repeats, presence;
+    name, unit, size, window, is_window_stated, has_renewed, is_padded, too_short, newest, refill, refill_range, share,
+    jitter, reserve, misses, repeats, presence;
     times: missed_at, silent_at;
     fresh: sent_since
 });
@@ -73,6 +74,7 @@ impl Quota {
             window: 0.0,
             is_window_stated: false,
             has_renewed: false,
+            is_padded: false,
             too_short: 0.0,
             newest: Reading {
                 sent: f64::NEG_INFINITY,
@@ -95,16 +97,12 @@ impl Quota {
     }
 
     /// A count that never moves is junk, and a quota that few answers state is other calls' affair.
-    /// A reset in whole ticks is too coarse for a short window, unless its own calls can time that.
     #[inline]
     pub fn binds(&self) -> bool {
-        let longest = if self.too_short == 0.0 { TICK } else { 3.0 * TICK };
-        let is_coarse =
-            !self.is_window_stated && self.window <= longest && self.refill == Some(0.0);
         let is_steady = self.newest.heard > self.silent_at + 2.0 * self.window.min(MINUTE);
         self.presence > 0.5
             && is_steady
-            && !is_coarse
+            && !self.is_coarse()
             && self.repeats.is_none_or(|repeats| repeats < HANDFUL / 2.0)
     }
 
@@ -140,7 +138,7 @@ impl Quota {
         self.size = size.unwrap_or(self.size.max(left + 1.0));
         let reset =
             hint.reset.map(|(Reset::MoreRoomIn(wait) | Reset::FullIn(wait))| wait.as_secs_f64());
-        self.is_window_stated = hint.window.is_some();
+        (self.is_window_stated, self.is_padded) = (hint.window.is_some(), hint.is_reset_padded);
         self.window = hint
             .window
             .map_or(self.window.max(reset.unwrap_or(MINUTE)), |window| window.as_secs_f64())
@@ -162,7 +160,13 @@ impl Quota {
             self.newest = Reading { sent: answer.sent, heard: answer.now, left, reset };
             let since =
                 |unit| traffic.history.since(answer.sent - REORDER, unit) - answer.amounts()[unit];
+            let unseen = self.sent_since[self.unit] - (old.left - left);
             self.sent_since = [REQUESTS, UNITS].map(|unit| since(unit).max(0.0));
+            // No room comes back before the reset, so this call has overtaken whatever is missing.
+            let is_due = |reset: f64| answer.now + TICK > old.sent + reset;
+            if matches!(hint.reset, Some(Reset::MoreRoomIn(_))) && !old.reset.is_none_or(is_due) {
+                self.sent_since[self.unit] = self.sent_since[self.unit].max(unseen);
+            }
             if let Some(Reset::FullIn(wait)) = hint.reset {
                 self.read_refill(wait.as_secs_f64(), old.reset.unwrap_or(0.0));
             }
@@ -179,9 +183,9 @@ impl Quota {
             return false;
         }
         if refusal.sent >= self.missed_at {
-            // The first miss may be of the start, which went before any answer had come.
+            // Where the reset is known to be late, uneven delays are the likelier cause at first.
             let is_early = hint.wait().is_none_or(|wait| wait.as_secs_f64() <= 3.0 * TICK);
-            if is_early && (self.has_renewed || self.misses > 0.0) {
+            if is_early && (!self.is_padded || self.jitter > 2.0 * REORDER) {
                 self.too_short = self.round_window().unwrap_or(self.too_short);
             }
             self.misses = 1.0
@@ -199,9 +203,21 @@ impl Quota {
         true
     }
 
+    /// A reset in whole ticks is too coarse for a short window, unless its own calls can time that.
+    #[inline]
+    fn is_coarse(&self) -> bool {
+        let is_short = self.window <= (3.0 + f64::from(self.is_padded)) * TICK;
+        let has_rivals = || self.share.is_shared(1.0) && (self.has_renewed || self.misses > 0.0);
+        !self.is_window_stated
+            && is_short
+            && self.refill == Some(0.0)
+            && (self.round_window().is_none() || has_rivals())
+    }
+
     /// Resets are late by as much as two ticks, and the windows that people choose are round.
     fn round_window(&self) -> Option<f64> {
-        [1.0, 2.0, 3.0, libm::floor(self.window / 5.0) * 5.0].into_iter().find(|round| {
+        let short: &[f64] = if self.is_padded { &[1.0, 2.0, 3.0] } else { &[] };
+        short.iter().copied().chain([libm::floor(self.window / 5.0) * 5.0]).find(|round| {
             *round > self.too_short && (0.0..=2.0 * TICK).contains(&(self.window - round))
         })
     }
