@@ -286,15 +286,34 @@ fn a_call_that_overtakes_others_does_not_give_their_room_away() {
     };
     let first = limiter.try_acquire(Time::ZERO, 1).unwrap();
     answer(&mut limiter, at(0.01), &first, 19.0);
-    let mut sent = 1;
+    let (mut sent, mut overtaken) = (1, Vec::new());
     for now in (2..2000).map(|tick| at(f64::from(tick) / 100.0)) {
         let Some(call) = limiter.try_acquire(now, 1) else { continue };
         sent += 1;
-        if sent == 12 {
-            answer(&mut limiter, now, &call, 18.0);
+        match sent {
+            12 => answer(&mut limiter, now, &call, 18.0),
+            15 => {
+                for (call, remaining) in overtaken.iter().zip((0..18).rev()) {
+                    answer(&mut limiter, now, call, f64::from(remaining));
+                }
+            }
+            _ if sent < 12 => overtaken.push(call),
+            _ => {}
         }
     }
     assert!((18..=20).contains(&sent), "{sent} calls in a window with room for 20");
+}
+
+#[test]
+fn a_new_window_is_believed_though_a_padded_reset_is_not_yet_due() {
+    let mut limiter = Limiter::new(Options::default(), Time::ZERO).unwrap();
+    for (secs, remaining) in [(0.0, 0.0), (10.2, 99.0)] {
+        let mut quota = spent_for(12);
+        (quota.remaining, quota.is_reset_padded) = (remaining, true);
+        let feedback = Feedback::accepted().with_quota(quota);
+        limiter.report(at(secs), &Call::unpaced(at(secs), 1), &feedback);
+    }
+    assert!(limiter.try_acquire(at(10.3), 1).is_some());
 }
 
 #[test]

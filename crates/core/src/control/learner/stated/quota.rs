@@ -144,11 +144,17 @@ impl Quota {
             .map_or(self.window.max(reset.unwrap_or(MINUTE)), |window| window.as_secs_f64())
             .max(GRAIN);
 
+        // No room comes back before a reset, in whatever order the calls arrive.
+        let lateness = (1.0 + f64::from(self.is_padded)) * TICK;
+        let has_not_reset = |sent: f64, reset: Option<f64>| {
+            matches!(hint.reset, Some(Reset::MoreRoomIn(_)))
+                && reset.is_some_and(|reset| answer.now + lateness <= sent + reset)
+        };
         // Of calls too close to order, the one that left the least room came last. And a spent
         // window has no room before its reset, whatever a call that overtook another says.
         let is_shut = old.left < 1.0 && matches!(hint.reset, Some(Reset::MoreRoomIn(_)));
         let unordered =
-            old.reset.filter(|_| is_shut).map_or(REORDER, |reset| REORDER.max(reset - TICK));
+            old.reset.filter(|_| is_shut).map_or(REORDER, |reset| REORDER.max(reset - lateness));
         if answer.sent > old.sent + unordered
             || answer.sent >= old.sent - REORDER && left <= old.left
         {
@@ -162,15 +168,16 @@ impl Quota {
                 |unit| traffic.history.since(answer.sent - REORDER, unit) - answer.amounts()[unit];
             let unseen = self.sent_since[self.unit] - (old.left - left);
             self.sent_since = [REQUESTS, UNITS].map(|unit| since(unit).max(0.0));
-            // No room comes back before the reset, so this call has overtaken whatever is missing.
-            let is_due = |reset: f64| answer.now + TICK > old.sent + reset;
-            if matches!(hint.reset, Some(Reset::MoreRoomIn(_))) && !old.reset.is_none_or(is_due) {
+            // This call has overtaken whatever is missing.
+            if has_not_reset(old.sent, old.reset) {
                 self.sent_since[self.unit] = self.sent_since[self.unit].max(unseen);
             }
             if let Some(Reset::FullIn(wait)) = hint.reset {
                 self.read_refill(wait.as_secs_f64(), old.reset.unwrap_or(0.0));
             }
             self.read_share(answer, hint, traffic);
+        } else if has_not_reset(answer.sent, reset) {
+            self.newest.left = old.left.min(left);
         }
     }
 
