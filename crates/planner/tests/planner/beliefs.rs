@@ -32,7 +32,8 @@ fn what_each_instance_has_learned_is_added_up_and_what_is_stated_or_set_is_not()
         ("n=4&d=1000", Source::Learned),
         ("n=4&d=1000&headers=ietf", Source::Stated),
         ("n=4&d=1000&o.limits=2900+units/min&mode=learner", Source::Set),
-        ("provider=discord", Source::Learned),
+        // Where every call takes equally long, a cap in flight explains a rate's refusals as well.
+        ("provider=discord&latencySpread=0.5", Source::Learned),
         ("provider=github&d=9000", Source::Stated),
     ] {
         let live = live(&format!("story=free&{query}"), 200);
