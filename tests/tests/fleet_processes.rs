@@ -201,10 +201,14 @@ fn processes_that_run_back_to_back_keep_to_the_maximum() {
 #[ignore = "needs redis-server or valkey-server"]
 fn a_pause_and_a_cut_outlive_the_process_that_met_them() {
     let redis = RedisServer::start();
-    assert_eq!(short_job(&redis, &["0", "25"]), [1200, 0]);
-    assert!(matches!(short_job(&redis, &["0"]), [840, 1..=25]));
-    redis.query::<()>(&["FLUSHALL"]);
-    assert_eq!(short_job(&redis, &["0"]), [1200, 0]);
+    // Its runtime ends its tasks in another order each time.
+    for _ in 0..100 {
+        assert_eq!(short_job(&redis, &["0", "25"]), [1200, 0]);
+        let found = short_job(&redis, &["0"]);
+        // A heartbeat that arrives after the sign-off keeps half of the 840 until its seat expires.
+        assert!(matches!(found, [840 | 420, 1..=25]), "{found:?}");
+        redis.query::<()>(&["FLUSHALL"]);
+    }
 }
 
 #[test]

@@ -3,12 +3,17 @@
 use std::time::Duration;
 
 use quotapace::hook::Enrolment;
+use quotapace_core::fleet::Heartbeat;
 use tokio::sync::mpsc;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::Error;
 use crate::link::CONNECT_TIMEOUT;
 use crate::roster::Seat;
+use crate::route::Connection;
+
+/// A runtime that ends may drop the connection's task this long before another.
+const SHUTDOWN_LAG: Duration = Duration::from_millis(250);
 
 pub(crate) struct Beats {
     seat: Seat,
@@ -19,14 +24,25 @@ pub(crate) struct Beats {
     /// heartbeats.
     next_hurried: Instant,
     is_seated: bool,
+    /// The link as the latest exchange found it. A runtime that ends breaks it, though Redis is there.
+    connection: Option<Connection>,
+    farewell: Option<Heartbeat>,
 }
 
 impl Beats {
     /// Sends the first heartbeat. If that fails, the limiter is as it was.
     pub async fn join(seat: Seat, member: Enrolment, period: Duration) -> Result<Self, Error> {
         let now = Instant::now();
-        let mut beats =
-            Self { seat, member, period, next: now, next_hurried: now, is_seated: true };
+        let mut beats = Self {
+            seat,
+            member,
+            period,
+            next: now,
+            next_hurried: now,
+            is_seated: true,
+            connection: None,
+            farewell: None,
+        };
         beats.beat(CONNECT_TIMEOUT).await?;
         Ok(beats)
     }
@@ -42,14 +58,19 @@ impl Beats {
             // The link has logged a failure, and the member has kept its share.
             let _ = self.beat(self.period).await;
         }
-        // If this fails, the seat expires.
-        let _ = self.seat.exchange(&self.member.farewell(), self.period).await;
+        self.connection = self.seat.connection().or(self.connection.take());
+        let farewell = self.farewell.insert(self.member.farewell());
+        if self.seat.exchange(farewell, self.period).await.is_err() {
+            // Unless the runtime is ending and drops this task, the seat is left to expire.
+            sleep(SHUTDOWN_LAG).await;
+        }
         self.is_seated = false;
     }
 
     async fn beat(&mut self, timeout: Duration) -> Result<(), Error> {
         self.next = Instant::now() + self.period;
         let heartbeat = self.member.heartbeat().ok_or(Error::Closed)?;
+        self.connection = self.seat.connection();
         let answer = self.seat.exchange(&heartbeat, timeout).await;
         self.member.follow(answer.as_ref().ok());
         answer.map(drop)
@@ -76,7 +97,8 @@ impl Beats {
 impl Drop for Beats {
     fn drop(&mut self) {
         if self.is_seated {
-            self.seat.exchange_last(&self.member.farewell());
+            let farewell = self.farewell.take().unwrap_or_else(|| self.member.farewell());
+            self.seat.exchange_last(&farewell, self.connection.take());
         }
     }
 }

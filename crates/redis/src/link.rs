@@ -75,9 +75,11 @@ impl Link {
         }
     }
 
-    /// Runs a script without a runtime, for a process that is ending. It may be lost.
-    pub fn run_last(&self, script: &Invocation) {
-        if let Some(Err(error)) = self.connection().map(|last| last.run_blocking(script)) {
+    /// Runs a script without a runtime, for a process that is ending. It may be lost. If the link
+    /// is down, it goes to the server of an `earlier` connection.
+    pub fn run_last(&self, script: &Invocation, earlier: Option<Connection>) {
+        let last = self.connection().or(earlier);
+        if let Some(Err(error)) = last.map(|last| last.run_blocking(script)) {
             self.go_down(&Error::from_redis(self.address.clone(), &error));
         }
     }
@@ -96,7 +98,7 @@ impl Link {
         }
     }
 
-    fn connection(&self) -> Option<Connection> {
+    pub fn connection(&self) -> Option<Connection> {
         match &*self.state() {
             State::Up(connection) => Some(connection.clone()),
             State::New | State::Down => None,

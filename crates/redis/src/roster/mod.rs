@@ -12,6 +12,7 @@ use quotapace_core::{Counts, Limit, Rate, Time};
 use crate::Error;
 use crate::keys::Keys;
 use crate::link::Link;
+use crate::route::Connection;
 use crate::script::{Invocation, Script};
 
 static HEARTBEAT: LazyLock<Script> = LazyLock::new(|| {
@@ -84,9 +85,13 @@ impl Seat {
         })
     }
 
+    pub fn connection(&self) -> Option<Connection> {
+        self.link.connection()
+    }
+
     /// Signs off without a runtime. If that fails, the seat expires.
-    pub fn exchange_last(&self, farewell: &Heartbeat) {
-        self.link.run_last(&self.script(farewell));
+    pub fn exchange_last(&self, farewell: &Heartbeat, earlier: Option<Connection>) {
+        self.link.run_last(&self.script(farewell), earlier);
     }
 
     fn script(&self, heartbeat: &Heartbeat) -> Invocation {
