@@ -97,7 +97,9 @@ impl Beats {
 impl Drop for Beats {
     fn drop(&mut self) {
         if self.is_seated {
-            let farewell = self.farewell.take().unwrap_or_else(|| self.member.farewell());
+            // One that was sent may have arrived, and what it gave back must not count twice.
+            let news = |sent| Heartbeat { draw: None, claims: Vec::new(), ..sent };
+            let farewell = self.farewell.take().map_or_else(|| self.member.farewell(), news);
             self.seat.exchange_last(&farewell, self.connection.take());
         }
     }
