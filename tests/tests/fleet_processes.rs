@@ -205,8 +205,7 @@ fn a_pause_and_a_cut_outlive_the_process_that_met_them() {
     for _ in 0..100 {
         assert_eq!(short_job(&redis, &["0", "25"]), [1200, 0]);
         let found = short_job(&redis, &["0"]);
-        // A heartbeat that arrives after the sign-off keeps half of the 840 until its seat expires.
-        assert!(matches!(found, [840 | 420, 1..=25]), "{found:?}");
+        assert!(matches!(found, [840, 1..=25]), "{found:?}");
         redis.query::<()>(&["FLUSHALL"]);
     }
 }

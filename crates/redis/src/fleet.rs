@@ -76,7 +76,7 @@ impl Fleet {
         self.check_heartbeat()?;
         let seat = Seat::new(Link::new(url)?, Keys::new("fleet", &self.name)?, self.heartbeat);
         let member = limiter.hook().enrol(self.sharing, self.heartbeat).ok_or(Error::Closed)?;
-        let beats = Beats::join(seat, member, self.heartbeat).await?;
+        let beats = Beats::join(seat, member).await?;
         let (leave, leaving) = mpsc::channel(1);
         let span = tracing::warn_span!(parent: None, "fleet", name = self.name);
         let task = tokio::spawn(beats.run(leaving).instrument(span));

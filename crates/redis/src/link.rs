@@ -75,11 +75,9 @@ impl Link {
         }
     }
 
-    /// Runs a script without a runtime, for a process that is ending. It may be lost. If the link
-    /// is down, it goes to the server of an `earlier` connection.
-    pub fn run_last(&self, script: &Invocation, earlier: Option<Connection>) {
-        let last = self.connection().or(earlier);
-        if let Some(Err(error)) = last.map(|last| last.run_blocking(script)) {
+    /// Runs a script without a runtime, if the link is up.
+    pub fn run_blocking(&self, script: &Invocation) {
+        if let Some(Err(error)) = self.connection().map(|up| up.run_blocking(script)) {
             self.go_down(&Error::from_redis(self.address.clone(), &error));
         }
     }
@@ -89,6 +87,13 @@ impl Link {
         timeout: Duration,
         answer: impl Future<Output = RedisResult<T>>,
     ) -> Result<T, Error> {
+        let answer = async {
+            let answer = answer.await;
+            if answer.is_err() {
+                stop_if_runtime_ends().await;
+            }
+            answer
+        };
         match tokio::time::timeout(timeout, answer).await {
             Ok(result) => result.map_err(|error| Error::from_redis(self.address.clone(), &error)),
             Err(_) => {
@@ -98,7 +103,7 @@ impl Link {
         }
     }
 
-    pub fn connection(&self) -> Option<Connection> {
+    fn connection(&self) -> Option<Connection> {
         match &*self.state() {
             State::Up(connection) => Some(connection.clone()),
             State::New | State::Down => None,
@@ -111,5 +116,14 @@ impl Link {
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A runtime that ends drops its tasks in any order, so a connection may break under one that still
+/// runs. That is no outage, and the task only waits to be dropped too.
+async fn stop_if_runtime_ends() {
+    // A runtime refuses new tasks before it drops the first.
+    if tokio::spawn(async {}).await.is_err() {
+        std::future::pending().await
     }
 }

@@ -12,7 +12,6 @@ use quotapace_core::{Counts, Limit, Rate, Time};
 use crate::Error;
 use crate::keys::Keys;
 use crate::link::Link;
-use crate::route::Connection;
 use crate::script::{Invocation, Script};
 
 static HEARTBEAT: LazyLock<Script> = LazyLock::new(|| {
@@ -42,8 +41,8 @@ type Answer = (
 pub(crate) struct Seat {
     pub link: Link,
     pub keys: Keys,
+    pub period: Duration,
     id: String,
-    period: Duration,
 }
 
 impl Seat {
@@ -51,7 +50,7 @@ impl Seat {
         // Random, since containers share process numbers and one process may hold many members.
         let process = std::process::id();
         let id = format!("{process}-{:016x}", RandomState::new().hash_one(process));
-        Self { link, keys, id, period }
+        Self { link, keys, period, id }
     }
 
     /// As `Roster::exchange` in the core.
@@ -85,18 +84,20 @@ impl Seat {
         })
     }
 
-    pub fn connection(&self) -> Option<Connection> {
-        self.link.connection()
+    /// Redis takes only the first of a member's sign-offs. If none arrives, the seat expires.
+    pub async fn sign_off(&self, farewell: &Heartbeat) {
+        let _: Result<(), _> = self.link.run(&self.script(farewell), self.period).await;
     }
 
-    /// Signs off without a runtime. If that fails, the seat expires.
-    pub fn exchange_last(&self, farewell: &Heartbeat, earlier: Option<Connection>) {
-        self.link.run_last(&self.script(farewell), earlier);
+    /// The same without a runtime.
+    pub fn sign_off_blocking(&self, farewell: &Heartbeat) {
+        self.link.run_blocking(&self.script(farewell));
     }
 
     fn script(&self, heartbeat: &Heartbeat) -> Invocation {
         let Heartbeat { stage, row, wanted, learned_rate, lesson, pause, draw, claims } = heartbeat;
-        let mut keys = ["rows", "expiries", "news"].map(|part| self.keys.get(part)).to_vec();
+        let left = format!("left:{}", self.id);
+        let mut keys = ["rows", "expiries", "news", &left].map(|part| self.keys.get(part)).to_vec();
         keys.extend(claims.iter().flat_map(|claim| self.keys_of(claim.limit)));
         let stage = match stage {
             Stage::Joining => "joining",
