@@ -35,12 +35,13 @@ async fn main() {
     }
 }
 
-/// Every tenth member wants more than it can get, and the others are idle.
+/// Every tenth member wants more than it can get, and the others are idle. AIMD's rate shows its
+/// share at once, while a Learner's would wait for answers, and there is no API here to give any.
 async fn join(url: String, number: usize) -> Limiter {
     let options = Options {
         initial_units_per_minute: BUDGET,
         max_units_per_minute: BUDGET,
-        ..Options::default()
+        ..Options::aimd()
     };
     let limiter = Limiter::new("api", options).unwrap();
     // Real members do not all beat at one instant.
