@@ -10,8 +10,6 @@ use tracing::Instrument;
 
 use crate::Error;
 use crate::beats::Beats;
-use crate::keys::Keys;
-use crate::link::Link;
 use crate::roster::Seat;
 
 const SHORTEST_HEARTBEAT: Duration = Duration::from_millis(10);
@@ -74,7 +72,7 @@ impl Fleet {
     /// only logged.
     pub async fn join(&self, limiter: &Limiter, url: &str) -> Result<Membership, Error> {
         self.check_heartbeat()?;
-        let seat = Seat::new(Link::new(url)?, Keys::new("fleet", &self.name)?, self.heartbeat);
+        let seat = Seat::new(url, "fleet", &self.name, self.heartbeat)?;
         let member = limiter.hook().enrol(self.sharing, self.heartbeat).ok_or(Error::Closed)?;
         let beats = Beats::join(seat, member).await?;
         let (leave, leaving) = mpsc::channel(1);

@@ -12,7 +12,6 @@ const LONGEST_NAME: usize = 200;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 /// The keys of one fleet, or of one service's allowances.
-#[derive(Debug)]
 pub(crate) struct Keys {
     prefix: String,
 }

@@ -1,11 +1,11 @@
 //! Lua scripts, sent by their hash wherever Redis knows it.
 
-use redis::{
-    Cmd, ErrorKind, FromRedisValue, RedisResult, ServerErrorKind, ToRedisArgs, Value, aio,
-};
+use std::time::Duration;
+
+use redis::{Cmd, ErrorKind, FromRedisValue, RedisResult, ServerErrorKind, ToRedisArgs, aio};
 
 pub(crate) struct Script {
-    source: &'static str,
+    source: String,
     hash: String,
 }
 
@@ -16,8 +16,10 @@ pub(crate) struct Invocation {
 }
 
 impl Script {
-    pub fn new(source: &'static str) -> Self {
-        Self { source, hash: redis::Script::new(source).get_hash().into() }
+    /// The script of these files, after `clock.lua`.
+    pub fn new(files: &[&str]) -> Self {
+        let source = include_str!("clock.lua").to_owned() + &files.concat();
+        Self { hash: redis::Script::new(&source).get_hash().into(), source }
     }
 
     pub fn on(&'static self, keys: &[String]) -> Invocation {
@@ -37,23 +39,27 @@ impl Invocation {
         connection: &mut impl aio::ConnectionLike,
     ) -> RedisResult<T> {
         let by_hash = self.command("EVALSHA", &self.script.hash);
-        let answer: Value = match by_hash.query_async(connection).await {
+        match by_hash.query_async(connection).await {
             Err(error) if error.kind() == ErrorKind::Server(ServerErrorKind::NoScript) => {
-                self.whole().query_async(connection).await?
+                self.whole().query_async(connection).await
             }
-            answer => answer?,
-        };
-        Ok(redis::from_redis_value(answer)?)
+            answer => answer,
+        }
     }
 
     pub fn whole(&self) -> Cmd {
-        self.command("EVAL", self.script.source)
+        self.command("EVAL", &self.script.source)
     }
 
     fn command(&self, name: &str, script: &str) -> Cmd {
         let mut command = redis::cmd(name);
-        command.arg(script);
-        self.arguments.iter().fold(&mut command, |command, argument| command.arg(&argument[..]));
+        command.arg(script).arg(&self.arguments);
         command
     }
+}
+
+/// Rounded up, and capped at a century so that Redis can add it to the time.
+pub(crate) fn millis(span: Duration) -> u64 {
+    const CENTURY_MS: u128 = 100 * 365 * 86_400_000;
+    span.as_nanos().div_ceil(1_000_000).min(CENTURY_MS) as u64
 }

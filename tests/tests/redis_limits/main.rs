@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use quotapace::{Feedback, Limiter, Options, PauseCause};
 use quotapace_redis::{Fleet, Membership, Sharing};
-use quotapace_tests::RedisServer;
+use quotapace_tests::{RedisServer, eventually};
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{sleep, timeout};
 
 const HEARTBEAT: Duration = Duration::from_millis(100);
 
@@ -101,18 +101,9 @@ async fn a_member_with_limits_works_beside_one_of_the_first_release() {
     assert_eq!((new.instance_count(), new.rate()), (2, 300.0));
     assert_eq!(old.beat(0).0[..2], [1, OldMember::HALF]);
 
-    let deadline = Instant::now() + Duration::from_secs(30);
-    let wait = async || {
-        assert!(Instant::now() < deadline, "a pause was not passed on");
-        sleep(HEARTBEAT / 4).await;
-    };
     new.acquire(1).await.unwrap().report(Feedback::throttled(Some(Duration::from_secs(25))));
-    while old.beat(0).1 == 0 {
-        wait().await;
-    }
+    eventually("the old one pauses", || old.beat(0).1 > 0).await;
     old.beat(600_000);
-    while new.paused_for() < Some(Duration::from_secs(26)) {
-        wait().await;
-    }
+    eventually("the new one waits on", || new.paused_for() >= Some(Duration::from_secs(26))).await;
     assert_eq!(new.status().pause.unwrap().cause, PauseCause::Fleet);
 }

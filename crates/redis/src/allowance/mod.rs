@@ -24,7 +24,7 @@ use account::{Account, Supply};
 use caller::Caller;
 use record::{Change, expiry_grain};
 use slots::Slots;
-use store::{Store, Swap};
+use store::{Start, Store, Swap};
 
 /// A swap is lost only to another server's success, so this many in a row means a crowd on one key.
 /// The request then takes its server's part, as if Redis were away.
@@ -75,9 +75,7 @@ impl Allowances {
     /// allowance until it is back.
     pub async fn in_redis(url: &str, name: &str, options: AllowanceOptions) -> Result<Self, Error> {
         options.validate()?;
-        let store = Store::new(url, name)?;
-        store.connect().await?;
-        Ok(Self::new(options, Some(store.keep_beating())))
+        Ok(Self::new(options, Some(Store::open(url, name, Start::OnlyWithRedis).await?)))
     }
 
     /// As [`in_redis`](Self::in_redis), for a server that must start even if Redis cannot be used.
@@ -90,12 +88,7 @@ impl Allowances {
         options: AllowanceOptions,
     ) -> Result<Self, Error> {
         options.validate()?;
-        let store = Store::new(url, name)?;
-        match store.connect().await {
-            Err(error @ Error::Unavailable { .. }) => store.go_on_without_redis(&error),
-            connected => connected?,
-        }
-        Ok(Self::new(options, Some(store.keep_beating())))
+        Ok(Self::new(options, Some(Store::open(url, name, Start::EvenAlone).await?)))
     }
 
     fn new(options: AllowanceOptions, store: Option<Arc<Store>>) -> Self {

@@ -12,12 +12,11 @@ use tokio::time::Instant;
 use super::caller::Caller;
 use super::record::{Change, Record};
 use crate::Error;
-use crate::keys::Keys;
-use crate::link::{CONNECT_TIMEOUT, Link};
-use crate::roster::{Seat, millis};
-use crate::script::Script;
+use crate::link::CONNECT_TIMEOUT;
+use crate::roster::Seat;
+use crate::script::{Script, millis};
 
-static SWAP: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("swap.lua")));
+static SWAP: LazyLock<Script> = LazyLock::new(|| Script::new(&[include_str!("swap.lua")]));
 
 /// The longest that a request waits for an answer from Redis.
 const TIMEOUT: Duration = Duration::from_millis(500);
@@ -28,6 +27,12 @@ pub(super) struct Store {
     /// Redis's time at `started`, in nanoseconds. It errs low, which never grants a unit early.
     origin: AtomicU64,
     servers: AtomicU32,
+}
+
+/// Whether a server may start while Redis cannot be used.
+pub(super) enum Start {
+    OnlyWithRedis,
+    EvenAlone,
 }
 
 /// What became of a swap, with the record that Redis now holds.
@@ -41,28 +46,22 @@ pub(super) enum Swap {
 }
 
 impl Store {
-    pub fn new(url: &str, name: &str) -> Result<Self, Error> {
+    /// Connects, and sends heartbeats until the result is dropped.
+    pub async fn open(url: &str, name: &str, start: Start) -> Result<Arc<Self>, Error> {
         // Until Redis has told the time, this machine's is the best guess.
         let guess = Time::ZERO + UNIX_EPOCH.elapsed().unwrap_or_default();
-        Ok(Self {
-            seat: Seat::new(Link::new(url)?, Keys::new("allowance", name)?, HEARTBEAT),
+        let store = Arc::new(Self {
+            seat: Seat::new(url, "allowance", name, HEARTBEAT)?,
             started: Instant::now(),
             origin: AtomicU64::new(guess.as_nanos()),
             servers: AtomicU32::new(1),
-        })
-    }
-
-    pub async fn connect(&self) -> Result<(), Error> {
-        self.beat(CONNECT_TIMEOUT).await
-    }
-
-    pub fn go_on_without_redis(&self, error: &Error) {
-        self.seat.link.go_down(error);
-    }
-
-    /// Starts the heartbeats, which end when the result is dropped.
-    pub fn keep_beating(self) -> Arc<Self> {
-        let store = Arc::new(self);
+        });
+        match store.beat(CONNECT_TIMEOUT).await {
+            Err(error @ Error::Unavailable { .. }) if matches!(start, Start::EvenAlone) => {
+                store.seat.link.go_down(&error);
+            }
+            connected => connected?,
+        }
         let weak = Arc::downgrade(&store);
         tokio::spawn(async move {
             loop {
@@ -72,7 +71,7 @@ impl Store {
                 let _ = store.beat(TIMEOUT).await;
             }
         });
-        store
+        Ok(store)
     }
 
     /// The time on Redis's clock.

@@ -8,23 +8,14 @@ local id, expected_rate, new_rate, max_keys = ARGV[1], ARGV[2], ARGV[3], tonumbe
 local known_full_at, price, depth = tonumber(ARGV[5]), tonumber(ARGV[6]), tonumber(ARGV[7])
 local lifetime_ms = tonumber(ARGV[8])
 
-local time = redis.call('TIME')
-local now = time[1] * 1000000 + time[2]
-local now_ms = math.floor(now / 1000)
-
--- Some versions of Redis would pass a round number to a command as 1e+8.
-local function as_text(number)
-  return string.format('%.0f', number)
-end
-
 local found = redis.call('GET', record) or ''
 local used_at, full_at, rate = string.match(found, '^(%d+) (%d+) (.+)$')
 used_at, full_at = tonumber(used_at) or 0, tonumber(full_at) or 0
 
-local clock_set_back = math.max(used_at - now, 0)
-full_at = math.max(full_at - clock_set_back, known_full_at, now) + price
+local clock_set_back = math.max(used_at - now_us, 0)
+full_at = math.max(full_at - clock_set_back, known_full_at, now_us) + price
 -- Where Redis has no record, the server's copy stands.
-if (rate and rate ~= expected_rate) or (price > 0 and full_at - now > math.max(depth, price)) then
+if (rate and rate ~= expected_rate) or (price > 0 and full_at - now_us > math.max(depth, price)) then
   return { 'changed', found }
 end
 
@@ -38,7 +29,7 @@ if max_keys and not rate then
 end
 
 -- A debt is kept until it is paid, which a century stands for if it never will be.
-local kept_ms = math.min(math.max(lifetime_ms, math.ceil((full_at - now) / 1000)), 3.2e12)
+local kept_ms = math.min(math.max(lifetime_ms, math.ceil((full_at - now_us) / 1000)), 3.2e12)
 if max_keys then
   redis.call('ZADD', index, as_text(now_ms + kept_ms), id)
   if redis.call('PTTL', index) < kept_ms then
@@ -46,6 +37,6 @@ if max_keys then
   end
 end
 
-local stored = string.format('%.0f %.0f %s', now, full_at, new_rate)
+local stored = string.format('%.0f %.0f %s', now_us, full_at, new_rate)
 redis.call('SET', record, stored, 'PX', as_text(kept_ms))
 return { 'stored', stored }

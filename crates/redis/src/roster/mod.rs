@@ -12,30 +12,21 @@ use quotapace_core::{Counts, Limit, Rate, Time};
 use crate::Error;
 use crate::keys::Keys;
 use crate::link::Link;
-use crate::script::{Invocation, Script};
+use crate::script::{Invocation, Script, millis};
 
 static HEARTBEAT: LazyLock<Script> = LazyLock::new(|| {
-    Script::new(concat!(
+    Script::new(&[
         include_str!("common.lua"),
         include_str!("rows.lua"),
         include_str!("news.lua"),
         include_str!("claims.lua"),
         include_str!("heartbeat.lua"),
-    ))
+    ])
 });
 
-/// What `heartbeat.lua` returns.
-type Answer = (
-    u64,
-    [i64; 5],
-    bool,
-    Option<f64>,
-    (Option<Vec<u8>>, Option<u64>),
-    u64,
-    u64,
-    i64,
-    Vec<[u64; 2]>,
-);
+/// What `heartbeat.lua` returns: the fields of a [`Reply`].
+type Answer = (u64, [i64; 5], bool, Option<f64>, Lesson, u64, u64, i64, Vec<[u64; 2]>);
+type Lesson = (Option<Vec<u8>>, Option<u64>);
 
 /// One member's place on the roster.
 pub(crate) struct Seat {
@@ -46,27 +37,18 @@ pub(crate) struct Seat {
 }
 
 impl Seat {
-    pub fn new(link: Link, keys: Keys, period: Duration) -> Self {
+    /// Checks the URL and the name. The first exchange connects.
+    pub fn new(url: &str, kind: &str, name: &str, period: Duration) -> Result<Self, Error> {
         // Random, since containers share process numbers and one process may hold many members.
         let process = std::process::id();
         let id = format!("{process}-{:016x}", RandomState::new().hash_one(process));
-        Self { link, keys, period, id }
+        Ok(Self { link: Link::new(url)?, keys: Keys::new(kind, name)?, period, id })
     }
 
     /// As `Roster::exchange` in the core.
     pub async fn exchange(&self, heartbeat: &Heartbeat, timeout: Duration) -> Result<Reply, Error> {
-        let answer: Answer = self.link.run(&self.script(heartbeat), timeout).await?;
-        let (
-            now_us,
-            others,
-            remembered,
-            rate,
-            lesson,
-            paused_until_ms,
-            resumed_at_us,
-            saved_us,
-            allotments,
-        ) = answer;
+        let (now_us, others, remembered, rate, lesson, paused_ms, resumed_us, saved_us, allotments) =
+            self.link.run::<Answer>(&self.script(heartbeat), timeout).await?;
         let time = |micros| Time::ZERO + Duration::from_micros(micros);
         Ok(Reply {
             now: time(now_us),
@@ -74,8 +56,8 @@ impl Seat {
             remembered,
             learned_rate: rate.map(Rate::per_minute),
             lesson: lesson.0.zip(lesson.1.map(time)),
-            paused_until: Time::ZERO + Duration::from_millis(paused_until_ms),
-            resumed_at: time(resumed_at_us),
+            paused_until: Time::ZERO + Duration::from_millis(paused_ms),
+            resumed_at: time(resumed_us),
             saved_secs: saved_us as f64 / 1e6,
             allotments: allotments
                 .into_iter()
@@ -133,10 +115,4 @@ impl Seat {
         ["claims", "expiries", "turn"]
             .map(|part| self.keys.get(&format!("limit:{counts}:{window}:{part}")))
     }
-}
-
-/// Rounded up, and capped at a century so that Redis can add it to the time.
-pub(crate) fn millis(span: Duration) -> u64 {
-    const CENTURY_MS: u128 = 100 * 365 * 86_400_000;
-    span.as_nanos().div_ceil(1_000_000).min(CENTURY_MS) as u64
 }
