@@ -6,6 +6,7 @@ import os
 import subprocess
 import threading
 import time
+import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
@@ -68,7 +69,10 @@ class Handler(BaseHTTPRequestHandler):
 
     def reply(self, reply, body):
         headers = {"Connection": "close", **reply.get("headers", {})}
-        if reply.get("gzip") and "gzip" in self.headers.get("accept-encoding", ""):
+        offered = self.headers.get("accept-encoding", "")
+        if reply.get("deflate") and "deflate" in offered:
+            body, headers["Content-Encoding"] = zlib.compress(body), "deflate"
+        elif reply.get("gzip") and "gzip" in offered:
             body, headers["Content-Encoding"] = gzip.compress(body), "gzip"
         if "stall" in reply:
             body, headers["Transfer-Encoding"] = b"%x\r\n%s\r\n" % (len(body), body), "chunked"

@@ -129,7 +129,9 @@ async fn a_compressed_refusal_is_understood_and_passes_unchanged() {
     let api = Api::start(refuse).await;
     let user = User::start(&api.url, &[]);
     let offers = [
-        ("gzip, deflate", "gzip, deflate"),
+        ("gzip", "gzip"),
+        ("deflate, gzip", "gzip"),
+        ("deflate", "identity"),
         ("br, gzip;q=0.5, zstd", "gzip;q=0.5"),
         ("*", "identity"),
     ];

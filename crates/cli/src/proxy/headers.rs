@@ -17,7 +17,7 @@ pub fn take_from_request(headers: &mut HeaderMap) -> Result<Wishes, Failure> {
                 return Err(Failure::bad_request(format!("its only headers are {known}")));
             }
             "te" => takes_trailers |= items(value).any(|it| it.eq_ignore_ascii_case("trailers")),
-            "accept-encoding" => takes_unreadable |= !items(value).all(is_harmless_coding),
+            "accept-encoding" => takes_unreadable |= !items(value).all(is_readable_coding),
             _ => {}
         }
     }
@@ -28,18 +28,17 @@ pub fn take_from_request(headers: &mut HeaderMap) -> Result<Wishes, Failure> {
     }
     if takes_unreadable {
         let offered = headers.get_all(ACCEPT_ENCODING).iter().flat_map(items);
-        let kept: Vec<_> = offered.filter(|coding| is_harmless_coding(coding)).collect();
+        let kept: Vec<_> = offered.filter(|coding| is_readable_coding(coding)).collect();
         let kept = if kept.is_empty() { "identity".into() } else { kept.join(", ") };
         headers.insert(ACCEPT_ENCODING, kept.try_into().expect("its parts were a header's"));
     }
     wishes.map_err(|error| Failure::bad_request(error.to_string()))
 }
 
-/// The limiter reads refusals and usage through gzip, which servers prefer to deflate. It cannot
-/// read Brotli or Zstandard.
-fn is_harmless_coding(item: &str) -> bool {
+/// The limiter reads refusals and usage through gzip alone.
+fn is_readable_coding(item: &str) -> bool {
     let coding = item.split(';').next().unwrap_or_default().trim_end();
-    ["gzip", "deflate", "identity"].iter().any(|known| coding.eq_ignore_ascii_case(known))
+    ["gzip", "identity"].iter().any(|known| coding.eq_ignore_ascii_case(known))
 }
 
 /// Leaves an answer the headers that are meant for the client.
