@@ -11,7 +11,8 @@ use crate::values::Clock;
 /// Judges each item as a whole response, and makes `feedback` a throttle if any is one.
 pub(crate) fn read_items(body: &Body, clock: &Clock, feedback: &mut Feedback) {
     let items = body.elements("/responses").filter_map(|item| read(item, clock));
-    for item in items.filter(|item| item.outcome.is_throttle()) {
+    let before_cut = body.elements_before_cut("responses").filter_map(|item| read(&item, clock));
+    for item in items.chain(before_cut).filter(|item| item.outcome.is_throttle()) {
         if feedback.outcome != Outcome::Throttled {
             feedback.outcome = item.outcome;
         }

@@ -56,6 +56,21 @@ impl<'a> Body<'a> {
         self.json.pointer(pointer)?.as_f64().filter(|amount| *amount >= 0.0)
     }
 
+    /// Of a body that is cut short and begins with the array `key`: the elements that are whole.
+    pub fn elements_before_cut(&self, key: &str) -> impl Iterator<Item = Value> + use<'a> {
+        let after =
+            |text: &'a [u8], sign: &str| text.trim_ascii_start().strip_prefix(sign.as_bytes());
+        let opening = ["{", &format!("\"{key}\""), ":", "["];
+        let mut rest = opening.into_iter().try_fold(self.answer.body, after);
+        rest = rest.filter(|_| self.json.is_null());
+        std::iter::from_fn(move || {
+            let mut elements = serde_json::Deserializer::from_slice(rest?).into_iter();
+            let element = elements.next()?.ok()?;
+            rest = after(&rest?[elements.byte_offset()..], ",");
+            Some(element)
+        })
+    }
+
     pub fn elements(&self, pointer: &str) -> impl Iterator<Item = &Value> + use<'_> {
         self.json.pointer(pointer).and_then(Value::as_array).into_iter().flatten()
     }

@@ -136,3 +136,18 @@ fn a_batch_has_the_longest_wait_of_its_throttled_items_and_may_have_taken_effect
     limiter.try_acquire(1).unwrap().report(feedback);
     assert_eq!(limiter.rate(), 420.0);
 }
+
+#[test]
+fn a_batch_that_is_cut_short_is_judged_by_the_items_that_are_whole() {
+    let throttle = r#"{"status":429,"headers":{"Retry-After":"8"}}"#;
+    let long = format!(r#"{{"status":200,"body":{{"responses":[{throttle}],"text":"so far"#);
+    for (body, wait) in [
+        (format!(r#"{{ "responses" : [ {{"status":200}} , {throttle}, {long}"#), Some(secs(8.0))),
+        (format!(r#"{{"responses":[{throttle}"#), Some(secs(8.0))),
+        (format!(r#"{{"responses":[{long}"#), None),
+        (long.clone(), None),
+    ] {
+        let feedback = read(Graph, 200, "", &body).feedback;
+        assert_eq!((feedback.outcome == Throttled, feedback.retry_after), (wait.is_some(), wait));
+    }
+}
