@@ -106,6 +106,8 @@ pub struct Attempts {
 impl Attempts {
     /// The bound by default. The waits between so many add up to a quarter of an hour or more.
     pub const USUAL: u32 = 24;
+    /// The bytes of streamed bodies that a program keeps for further attempts, all together.
+    pub const UPLOAD_MEMORY: usize = 128 << 20;
 
     /// For a call that may be sent `most` times. That is once if its body cannot be replayed.
     pub const fn new(most: u32, is_idempotent: bool) -> Self {

@@ -8,3 +8,4 @@ mod places;
 mod retries;
 mod stand_in;
 mod support;
+mod uploads;

@@ -88,12 +88,7 @@ async fn a_post_whose_redirect_is_throttled_is_not_sent_again() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_stream_and_a_partly_served_batch_are_sent_once() {
-    let (client, seen) = stand_in::client(LimiterMiddleware::new(told_nothing()), statuses(&[429]));
-    let stream = reqwest::Body::wrap(Full::new(Bytes::from("once")));
-    assert_eq!(client.put(URL).body(stream).send().await.unwrap().status(), 429);
-    assert_eq!(seen.paths().len(), 1);
-
+async fn a_partly_served_batch_is_sent_once() {
     let items = r#"{"responses":[{"status":201},{"status":429,"headers":{"Retry-After":"9"}}]}"#;
     let limiter = told_nothing();
     let (client, seen) =

@@ -6,6 +6,8 @@ mod job;
 pub(crate) mod reqwest;
 #[cfg(feature = "tower")]
 pub(crate) mod tower;
+#[cfg(feature = "reqwest")]
+mod upload;
 #[cfg(feature = "tower")]
 mod whole_body;
 
@@ -20,6 +22,7 @@ use quotapace_http::{Attempts, Outgoing, Plan};
 
 use crate::{Classifier, Cost, Keyed, Limiter};
 
+type BoxError = Box<dyn std::error::Error + Send + Sync>;
 type Reader<R, T> = Arc<dyn Fn(&R) -> T + Send + Sync>;
 
 /// Makes each request of type `R` wait for a limiter, reports its response, and sends it again.

@@ -5,6 +5,7 @@ use reqwest_middleware::{Error, Middleware, Next, Result};
 
 use super::Pacer;
 use super::job::{Client, Redirected};
+use super::upload::Upload;
 use crate::{Classifier, Cost, Keyed, Limiter, Rejected};
 
 /// Paces a `reqwest-middleware` client. A [`Rejected`](crate::Rejected) request comes back as
@@ -77,7 +78,7 @@ impl LimiterMiddleware {
 impl Middleware for LimiterMiddleware {
     async fn handle(
         &self,
-        request: Request,
+        mut request: Request,
         extensions: &mut Extensions,
         next: Next<'_>,
     ) -> Result<Response> {
@@ -85,7 +86,10 @@ impl Middleware for LimiterMiddleware {
         if extensions.get::<GaveUp>().is_some() {
             job.most_attempts = 1;
         }
-        let response = job.run(&mut Below { next, extensions }, request).await?;
+        let is_stream_to_keep =
+            |body: &mut Body| body.as_bytes().is_none() && job.most_attempts > 1;
+        let upload = request.body_mut().take_if(is_stream_to_keep).map(Upload::new);
+        let response = job.run(&mut Below { next, extensions, upload }, request).await?;
         Ok(response.map(Body::wrap).into())
     }
 }
@@ -109,6 +113,8 @@ fn outgoing(request: &Request) -> Outgoing<'_> {
 struct Below<'a, 'b> {
     next: Next<'a>,
     extensions: &'b mut Extensions,
+    /// The request's body, if that is a stream.
+    upload: Option<Upload>,
 }
 
 impl Client for Below<'_, '_> {
@@ -120,7 +126,10 @@ impl Client for Below<'_, '_> {
         request.try_clone()
     }
 
-    async fn send(&mut self, request: Request) -> Result<http::Response<Body>> {
+    async fn send(&mut self, mut request: Request) -> Result<http::Response<Body>> {
+        if let Some(upload) = &self.upload {
+            *request.body_mut() = Some(upload.body());
+        }
         let url = (!request.method().is_idempotent()).then(|| request.url().clone());
         let mut response = self.next.clone().run(request, self.extensions).await?;
         // reqwest shows a redirect only by the URL that it led to. A fragment is never sent.
@@ -133,7 +142,7 @@ impl Client for Below<'_, '_> {
     }
 
     async fn get_ready(&mut self) -> bool {
-        true
+        self.upload.as_ref().is_none_or(Upload::rewind)
     }
 
     fn note_giving_up(&mut self) {

@@ -1,4 +1,3 @@
-use std::error::Error;
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -12,10 +11,8 @@ use tower_layer::Layer;
 use tower_service::Service;
 
 use super::job::Client;
-use super::{Pacer, Replay, whole_body};
+use super::{BoxError, Pacer, Replay, whole_body};
 use crate::{Classifier, Cost, Keyed, Limiter, Rejected};
-
-type BoxError = Box<dyn Error + Send + Sync>;
 
 /// Paces a tower HTTP client whose requests have bodies of type `B`. A
 /// [`Rejected`](crate::Rejected) request comes back as a boxed error, which can be downcast to it.
