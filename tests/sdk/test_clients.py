@@ -97,22 +97,74 @@ class Clients(unittest.TestCase):
             self.assertEqual((response.raw.read(), session.cookies["a"]), (b"raw", str(status)))
             self.assert_in_flight(0)
 
-    def test_a_body_that_is_a_stream_is_sent_once(self):
-        url, pipe = self.serve(*[THROTTLE] * 3), io.BytesIO(b"once")
-        pipe.seekable = lambda: False
-        self.assertEqual(self.client().put(url, content=iter([b"once"])).text, "later")
-        self.assertEqual(self.session().put(url, data=iter([b"once"])).text, "later")
-        self.assertEqual(self.client().put(url, files={"a": pipe}).text, "later")
-        self.assertEqual([request.body.count("once") for request in self.server.seen], [1] * 3)
+    def uploaders(self):
+        """For each client, a function that puts an iterator's pieces at a URL."""
 
-    def test_a_file_is_sent_again(self):
+        async def on_asyncio(url, pieces):
+            async def stream():
+                for piece in pieces:
+                    yield piece
+
+            async with httpx2.AsyncClient(transport=quotapace.AsyncTransport(self.limiter)) as it:
+                return await it.put(url, content=stream())
+
+        return (
+            lambda url, pieces: self.client(httpx).put(url, content=pieces),
+            lambda url, pieces: self.client().put(url, content=pieces),
+            lambda url, pieces: asyncio.run(on_asyncio(url, pieces)),
+            lambda url, pieces: self.session().put(url, data=pieces),
+        )
+
+    def test_an_iterator_is_sent_again_though_it_fills_one_buffer(self):
+        def pieces():
+            buffer = bytearray(b"one ")
+            yield buffer
+            buffer[:] = b"two"
+            yield buffer
+
+        for put in self.uploaders():
+            self.assertEqual(put(self.serve(THROTTLE), pieces()).text, "fine")
+            self.assertEqual([request.body for request in self.server.seen], ["one two"] * 2)
+
+    def test_an_iterator_past_the_memory_for_uploads_is_sent_once_and_frees_that(self):
+        self.enterContext(mock.patch("quotapace._upload.UPLOAD_MEMORY", 5))
+        for put in self.uploaders():
+            self.assertEqual(put(self.serve(THROTTLE), iter([b"too ", b"long"])).text, "later")
+            self.assertEqual([request.body for request in self.server.seen], ["too long"])
+            status = self.limiter.status()
+            self.assertEqual((status.queued, status.in_flight), (0, 0))
+            self.assertEqual(put(self.serve(THROTTLE), iter([b"short"])).text, "fine")
+
+    def test_an_iterator_that_fails_like_a_connection_is_not_sent_again_as_if_whole(self):
+        def pieces(error):
+            yield b"half"
+            raise error("its own source broke")
+
+        errors = httpx.ReadError, httpx2.ReadError, httpx2.ReadError, requests.ConnectionError
+        self.enterContext(mock.patch.object(Scripted, "handle_error"))
+        for put, error in zip(self.uploaders(), errors, strict=True):
+            self.assertRaisesRegex(error, "its own source", put, self.serve(), pieces(error))
+            self.assertEqual(self.server.seen, [])
+            self.assert_in_flight(0)
+
+    def test_a_file_a_pipe_or_a_buffer_is_sent_again(self):
+        def pipe():
+            pipe = io.BytesIO(b"twice")
+            pipe.seekable = lambda: False
+            return pipe
+
         form = {"data": {"a": "b"}, "files": {"c": io.BytesIO(b"twice"), "d": b"e"}}
         begun = io.BytesIO(b"not twice")
         begun.seek(4)
         uploads = (
             (self.client(httpx), form),
             (self.client(), form),
+            (self.client(), {"files": {"c": pipe()}}),
+            (self.client(), {"content": io.BytesIO(b"twice")}),
             (self.session(), {"data": begun}),
+            (self.session(), {"data": pipe()}),
+            (self.session(), {"data": bytearray(b"twice")}),
+            (self.session(), {"data": iter(["twi", "ce"])}),
         )
         for client, upload in uploads:
             self.assertEqual(client.post(self.serve(THROTTLE), **upload).text, "fine")

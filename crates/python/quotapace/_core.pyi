@@ -6,6 +6,7 @@ __all__ = [
     "BODY_PATIENCE",
     "LAST_WORD",
     "MAX_SETTINGS_BYTES",
+    "UPLOAD_MEMORY",
     "USUAL_ATTEMPTS",
     "WISH_HEADERS",
     "Call",
@@ -17,6 +18,7 @@ BODY_LIMIT: int
 BODY_PATIENCE: float
 LAST_WORD: tuple[str, str]
 MAX_SETTINGS_BYTES: int
+UPLOAD_MEMORY: int
 USUAL_ATTEMPTS: int
 WISH_HEADERS: list[str]
 
@@ -47,10 +49,10 @@ class Client:
         host: str | bytes,
         target: str | bytes,
         headers: _Pairs,
-        body: str | bytes | None,
+        body: str | bytes,
         cost: float | None,
     ) -> Call:
-        """Asks for a first attempt. The body is None if it is a stream."""
+        """Asks for a first attempt. The body is empty if it is a stream."""
 
 @final
 class Call:

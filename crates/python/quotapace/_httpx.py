@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ._core import LAST_WORD, USUAL_ATTEMPTS, WISH_HEADERS, Call
-from ._files import is_seekable
 from ._httpx_body import AsyncBody, Body
 from ._httpx_library import Library, environments_proxies, library_of
 from ._limiter import Limiter
+from ._upload import Kept, is_seekable
 from ._waiting import has_turn, has_turn_async, wait, wait_async
 
 # Neither library need be installed, and neither checks a transport's class.
@@ -57,7 +57,7 @@ class _Pacer:
 
     def _ask(self, library: Library, request: Any) -> Call:
         url = request.url
-        body = request.read() if isinstance(request.stream, library.whole_body) else _form(request)
+        body = request.read() if isinstance(request.stream, library.whole_body) else b""
         cost = self._cost(request) if self._cost else None
         headers = request.headers.raw
         return self._client.request(request.method, url.raw_host, url.raw_path, headers, body, cost)
@@ -71,10 +71,12 @@ class Transport(_Pacer, BaseTransport, BaseTransport2):
     def handle_request(self, request: Any) -> Any:
         library = library_of(type(request.url).__module__)
         below = self._given or self._below(library, request.url)
-        call, response = self._ask(library, request), None
+        call, response, upload = self._ask(library, request), None, None
         try:
-            if call.has_wishes:
-                request = _without_wishes(library, request)
+            if not _can_repeat(library, request.stream):
+                upload = library.upload(request.stream)
+            if call.has_wishes or upload:
+                request = _to_send(library, request, upload)
             if not call.is_granted:
                 wait(call)
             while True:
@@ -87,7 +89,7 @@ class Transport(_Pacer, BaseTransport, BaseTransport2):
                     continue
                 except library.broken_connection as error:
                     is_unsent = isinstance(error, library.module.ConnectError)
-                    if call.resends_broken(is_unsent) and has_turn(call):
+                    if call.resends_broken(is_unsent) and has_turn(call, upload):
                         continue
                     raise
                 step = call.answer(response.status_code, response.headers.raw)
@@ -99,7 +101,7 @@ class Transport(_Pacer, BaseTransport, BaseTransport2):
                     step = call.answer(
                         response.status_code, response.headers.raw, body.decoded_start()
                     )
-                if step != "resend" or not has_turn(call):
+                if step != "resend" or not has_turn(call, upload):
                     return _hand_over(response, body, call, step)
                 response.close()
         except BaseException:
@@ -107,6 +109,9 @@ class Transport(_Pacer, BaseTransport, BaseTransport2):
             if response is not None:
                 response.close()
             raise
+        finally:
+            if upload:
+                upload.forget()
 
     def close(self) -> None:
         for below in self._all_below():
@@ -129,10 +134,12 @@ class AsyncTransport(_Pacer, AsyncBaseTransport, AsyncBaseTransport2):
     async def handle_async_request(self, request: Any) -> Any:
         library = library_of(type(request.url).__module__)
         below = self._given or self._below(library, request.url)
-        call, response = self._ask(library, request), None
+        call, response, upload = self._ask(library, request), None, None
         try:
-            if call.has_wishes:
-                request = _without_wishes(library, request)
+            if not _can_repeat(library, request.stream):
+                upload = library.async_upload(request.stream)
+            if call.has_wishes or upload:
+                request = _to_send(library, request, upload)
             if not call.is_granted:
                 await wait_async(call)
             while True:
@@ -145,7 +152,7 @@ class AsyncTransport(_Pacer, AsyncBaseTransport, AsyncBaseTransport2):
                     continue
                 except library.broken_connection as error:
                     is_unsent = isinstance(error, library.module.ConnectError)
-                    if call.resends_broken(is_unsent) and await has_turn_async(call):
+                    if call.resends_broken(is_unsent) and await has_turn_async(call, upload):
                         continue
                     raise
                 step = call.answer(response.status_code, response.headers.raw)
@@ -157,7 +164,7 @@ class AsyncTransport(_Pacer, AsyncBaseTransport, AsyncBaseTransport2):
                     step = call.answer(
                         response.status_code, response.headers.raw, body.decoded_start()
                     )
-                if step != "resend" or not await has_turn_async(call):
+                if step != "resend" or not await has_turn_async(call, upload):
                     return _hand_over(response, body, call, step)
                 await response.aclose()
         except BaseException:
@@ -165,6 +172,9 @@ class AsyncTransport(_Pacer, AsyncBaseTransport, AsyncBaseTransport2):
             if response is not None:
                 await response.aclose()
             raise
+        finally:
+            if upload:
+                upload.forget()
 
     async def aclose(self) -> None:
         for below in self._all_below():
@@ -181,18 +191,21 @@ class AsyncTransport(_Pacer, AsyncBaseTransport, AsyncBaseTransport2):
         await self.aclose()
 
 
-def _form(request: Any) -> bytes | None:
-    """An empty body for a form that can be sent again: httpx reads each file from its start."""
-    files = [getattr(field, "file", b"") for field in getattr(request.stream, "fields", ())]
-    can_repeat = files and all(isinstance(it, (bytes, str)) or is_seekable(it) for it in files)
-    return b"" if can_repeat else None
+def _can_repeat(library: Library, stream: Any) -> bool:
+    """Whether it is whole, or a form whose files httpx reads from their start each time."""
+    if isinstance(stream, library.whole_body):
+        return True
+    files = [getattr(field, "file", b"") for field in getattr(stream, "fields", ())]
+    return bool(files) and all(isinstance(it, (bytes, str)) or is_seekable(it) for it in files)
 
 
-def _without_wishes(library: Library, request: Any) -> Any:
+def _to_send(library: Library, request: Any, upload: Kept | None) -> Any:
+    """A copy without the wishes, whose body is `upload` if there is one."""
     headers = request.headers.copy()
     for name in WISH_HEADERS:
         headers.pop(name, None)
-    parts = {"headers": headers, "stream": request.stream, "extensions": request.extensions}
+    stream = upload or request.stream
+    parts = {"headers": headers, "stream": stream, "extensions": request.extensions}
     return library.module.Request(request.method, request.url, **parts)
 
 

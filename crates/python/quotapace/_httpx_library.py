@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ._httpx_body import AsyncBody, Body
+from ._upload import AsyncUpload, Upload
 
 # As in OpenAI's SDK. Under httpx's own 100, calls that have had their turn would wait again for a
 # connection.
@@ -29,6 +30,10 @@ class Library:
         # A client takes only streams of its own classes.
         self.body: type[Body] = type("Body", (Body, module.SyncByteStream), {})
         self.async_body: type[AsyncBody] = type("Body", (AsyncBody, module.AsyncByteStream), {})
+        self.upload: type[Upload] = type("Upload", (Upload, module.SyncByteStream), {})
+        self.async_upload: type[AsyncUpload] = type(
+            "Upload", (AsyncUpload, module.AsyncByteStream), {}
+        )
 
     def transport(self, kind: str, proxy: str | None) -> Any:
         return getattr(self.module, kind)(limits=self.module.Limits(**_POOL), proxy=proxy)

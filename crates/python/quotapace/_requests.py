@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
 import requests
@@ -11,9 +11,12 @@ import urllib3
 from requests.adapters import HTTPAdapter
 
 from ._core import LAST_WORD, USUAL_ATTEMPTS, WISH_HEADERS, Call
-from ._files import is_seekable
 from ._limiter import Limiter
+from ._upload import Upload, is_seekable
 from ._waiting import has_turn, wait
+
+# How much of a pipe is read at a time.
+_PIECE = 64 << 10
 
 
 class RequestsAdapter(HTTPAdapter):
@@ -38,30 +41,33 @@ class RequestsAdapter(HTTPAdapter):
     def send(
         self, request: requests.PreparedRequest, stream: bool = False, *more: Any, **named: Any
     ) -> requests.Response:
-        file: Any = request.body
-        start = file.tell() if is_seekable(file) else None
-        call = self._ask(request, is_file=start is not None)
+        body: Any = request.body
+        start = body.tell() if is_seekable(body) else None
+        upload = Upload(_pieces(body)) if start is None and _is_stream(body) else None
+        call = self._ask(request)
         try:
-            if call.has_wishes:
+            if call.has_wishes or upload:
                 request = request.copy()
+                request.body = upload or body
                 for name in WISH_HEADERS:
                     request.headers.pop(name, None)
             if not call.is_granted:
                 wait(call)
             while True:
                 if start is not None:
-                    file.seek(start)
+                    body.seek(start)
                 try:
                     response = super().send(request, stream, *more, **named)
                 except requests.ConnectionError as error:
                     is_broken = not isinstance(error, requests.Timeout)
-                    if is_broken and call.resends_broken(_is_unsent(error)) and has_turn(call):
+                    resends = is_broken and call.resends_broken(_is_unsent(error))
+                    if resends and has_turn(call, upload):
                         continue
                     raise
                 step, failure = _report(call, response)
                 if step == "done":
                     return response
-                if step != "resend" or not has_turn(call):
+                if step != "resend" or not has_turn(call, upload):
                     break
             if failure:
                 raise failure
@@ -72,18 +78,39 @@ class RequestsAdapter(HTTPAdapter):
         except BaseException:
             call.end()
             raise
+        finally:
+            if upload:
+                upload.forget()
 
-    def _ask(self, request: requests.PreparedRequest, is_file: bool) -> Call:
+    def _ask(self, request: requests.PreparedRequest) -> Call:
         host, target = _host_and_target(request.url or "")
-        body = b"" if is_file else request.body or b""
         return self._client.request(
             request.method or "",
             host,
             target,
             list(request.headers.lower_items()),
-            body if isinstance(body, (bytes, str)) else None,
+            request.body if isinstance(request.body, (bytes, str)) else b"",
             self._cost(request) if self._cost else None,
         )
+
+
+def _is_stream(body: Any) -> bool:
+    """As urllib3 tells it from a text or a buffer."""
+    if body is None or isinstance(body, (bytes, str)):
+        return False
+    try:
+        memoryview(body)
+    except TypeError:
+        return True
+    return hasattr(body, "read")
+
+
+def _pieces(stream: Any) -> Iterator[bytes | str]:
+    if hasattr(stream, "read"):
+        while piece := stream.read(_PIECE):
+            yield piece
+    else:
+        yield from stream
 
 
 def _host_and_target(url: str) -> tuple[str, str]:

@@ -8,6 +8,7 @@ import queue
 
 from ._core import Call
 from ._rejected import Rejected
+from ._upload import Kept
 
 _THREADS = 0
 # Ctrl-C does not end a wait on Windows, or if the signal went to another thread.
@@ -36,8 +37,11 @@ async def wait_async(call: Call) -> None:
         rung.clear()
 
 
-def has_turn(call: Call) -> bool:
+def has_turn(call: Call, upload: Kept | None) -> bool:
     """Waits to send a call again. Its last answer tells the caller more than a rejection would."""
+    if upload and not upload.is_whole:
+        call.end()
+        return False
     try:
         wait(call)
     except Rejected:
@@ -45,7 +49,10 @@ def has_turn(call: Call) -> bool:
     return True
 
 
-async def has_turn_async(call: Call) -> bool:
+async def has_turn_async(call: Call, upload: Kept | None) -> bool:
+    if upload and not upload.is_whole:
+        call.end()
+        return False
     try:
         await wait_async(call)
     except Rejected:

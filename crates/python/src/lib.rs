@@ -27,6 +27,8 @@ mod _core {
     #[pymodule_export]
     const MAX_SETTINGS_BYTES: usize = Settings::MAX_BYTES;
     #[pymodule_export]
+    const UPLOAD_MEMORY: usize = Attempts::UPLOAD_MEMORY;
+    #[pymodule_export]
     const USUAL_ATTEMPTS: u32 = Attempts::USUAL;
     #[pymodule_export]
     const WISH_HEADERS: [&str; 2] = Wishes::HEADERS;

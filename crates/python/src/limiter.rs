@@ -103,7 +103,7 @@ impl Client {
         host: &Bound<PyAny>,
         target: &Bound<PyAny>,
         headers: &Bound<PyAny>,
-        body: Option<&Bound<PyAny>>,
+        body: &Bound<PyAny>,
         cost: Option<f64>,
     ) -> PyResult<Call> {
         let py = headers.py();
@@ -116,10 +116,10 @@ impl Client {
             headers,
             cost: cost.map(input::cost).transpose().map_err(invalid)?,
             provider: self.provider,
-            most_attempts: if body.is_some() { self.most_attempts } else { 1 },
+            most_attempts: self.most_attempts,
             is_timed: false,
         };
-        let body = body.map(convert::bytes).unwrap_or_default();
+        let body = convert::bytes(body);
         Call::new(py, &self.core.get().0, has_wishes, |desk, now| {
             desk.request(now, request, || body.into())
         })
