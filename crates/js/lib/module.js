@@ -11,6 +11,7 @@ import hex from "../wasm/hex.js";
  * @property {[string, string]} lastWord
  * @property {string} outOfTime
  * @property {number} shortBody
+ * @property {number} uploadMemory
  * @property {string[]} wishHeaders
  */
 

@@ -1,7 +1,7 @@
 // A request's body that is a stream. What has been sent of it is kept, for another attempt.
+import { load } from "./module.js";
 
-/** In bytes, for all of a program's uploads together. */
-const MOST_KEPT = 128 << 20;
+/** The bytes that all uploads keep. */
 let kept = 0;
 
 export class Upload {
@@ -37,7 +37,7 @@ export class Upload {
       if (this.isKept) {
         this.#size += piece.length;
         kept += piece.length;
-        if (kept > MOST_KEPT) this.forget();
+        if (kept > load().uploadMemory) this.forget();
       }
       queue.enqueue(piece);
     };

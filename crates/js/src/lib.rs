@@ -9,36 +9,13 @@ use std::time::{Duration, SystemTime};
 
 use http::HeaderMap;
 use js_sys::{TypeError, Uint8Array};
-use quotapace_binding::{Desk, Level, Request, SHORT_BODY, input};
+use quotapace_binding::{Desk, Level, Request, SHORT_BODY, Step, Turn, input};
 use quotapace_core::{Loaded, Time};
-use quotapace_http::{
-    Answer, Attempts, Classifier, Ending, Next, Provider, Sdk, Wishes, may_lead_to_result,
-};
+use quotapace_http::{Answer, Attempts, Ending, Next, Provider, Sdk, Wishes, may_lead_to_result};
 use serde_json::json;
 use wasm_bindgen::prelude::*;
 
 type Result<T> = std::result::Result<T, TypeError>;
-
-/// As [`quotapace_binding::Step`].
-#[wasm_bindgen]
-#[expect(missing_docs)]
-pub enum Step {
-    ReadBody,
-    Resend,
-    Done,
-    Deliver,
-    Watch,
-    LastWord,
-}
-
-/// As [`quotapace_binding::Turn`].
-#[wasm_bindgen]
-#[expect(missing_docs)]
-pub enum Turn {
-    Now,
-    NotYet,
-    Deferred,
-}
 
 /// The constants that the JavaScript needs, as JSON.
 #[wasm_bindgen]
@@ -50,6 +27,7 @@ pub fn constants() -> String {
         "lastWord": Next::LAST_WORD,
         "outOfTime": format!("quotapace: {}", Sdk::OUT_OF_TIME),
         "shortBody": SHORT_BODY,
+        "uploadMemory": Attempts::UPLOAD_MEMORY,
         "wishHeaders": Wishes::HEADERS,
     })
     .to_string()
@@ -161,16 +139,10 @@ impl Core {
     /// Throws the JSON of a rejection.
     pub fn claim(&mut self, now: f64, call: f64) -> std::result::Result<Turn, String> {
         let now = self.time(now);
-        match self.desk.claim(now, call as u64) {
-            Ok(quotapace_binding::Turn::Now) => Ok(Turn::Now),
-            Ok(quotapace_binding::Turn::NotYet) => Ok(Turn::NotYet),
-            Ok(quotapace_binding::Turn::Deferred) => Ok(Turn::Deferred),
-            Err(rejected) => {
-                let retry_after = rejected.retry_after().map(|wait| wait.as_secs_f64());
-                Err(json!([rejected.to_string(), rejected.reason().code(), retry_after])
-                    .to_string())
-            }
-        }
+        self.desk.claim(now, call as u64).map_err(|rejected| {
+            let retry_after = rejected.retry_after().map(|wait| wait.as_secs_f64());
+            json!([rejected.to_string(), rejected.reason().code(), retry_after]).to_string()
+        })
     }
 
     /// The JSON of the calls to wake and of the lines to log, if there are any.
@@ -211,14 +183,7 @@ impl Core {
         let (now, headers) = (self.time(now), header_map(headers));
         let mut head = input::head(status, &headers, instant(date));
         head.is_redirected = is_redirected;
-        match self.desk.answer(now, call as u64, head, body.as_deref()) {
-            quotapace_binding::Step::ReadBody => Step::ReadBody,
-            quotapace_binding::Step::Resend => Step::Resend,
-            quotapace_binding::Step::Done => Step::Done,
-            quotapace_binding::Step::Deliver => Step::Deliver,
-            quotapace_binding::Step::Watch => Step::Watch,
-            quotapace_binding::Step::LastWord => Step::LastWord,
-        }
+        self.desk.answer(now, call as u64, head, body.as_deref())
     }
 
     /// `fetch` hides its redirects, so no error shows that the call has not arrived.
@@ -242,8 +207,7 @@ impl Core {
     #[wasm_bindgen(js_name = reportResponse)]
     pub fn report_response(&mut self, now: f64, call: f64, date: f64, status: u16, headers: &str) {
         let (now, headers) = (self.time(now), header_map(headers));
-        let reading = Provider::Standard.classify(&input::head(status, &headers, instant(date)));
-        self.desk.report(now, call as u64, &reading.feedback);
+        self.desk.report_response(now, call as u64, &input::head(status, &headers, instant(date)));
     }
 
     pub fn settle(&mut self, now: f64, call: f64, cost: f64) -> Result<()> {

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 use quotapace_binding::{CallId, Desk, Step, Turn, input};
 use quotapace_core::{OptionError, Time};
-use quotapace_http::{Classifier, Ending, Provider};
+use quotapace_http::Ending;
 
 use crate::convert::{self, invalid, rejection};
 use crate::shared::{Shared, State};
@@ -106,9 +106,8 @@ impl Call {
 
     fn report_response(&self, py: Python, status: u16, headers: &Bound<PyAny>) -> PyResult<()> {
         let headers = convert::headers(headers)?;
-        let reading =
-            Provider::Standard.classify(&input::head(status, &headers, SystemTime::now()));
-        self.shared.update(py, |state, now| state.desk.report(now, self.id, &reading.feedback))
+        let head = input::head(status, &headers, SystemTime::now());
+        self.shared.update(py, |state, now| state.desk.report_response(now, self.id, &head))
     }
 
     fn settle(&self, py: Python, cost: f64) -> PyResult<()> {

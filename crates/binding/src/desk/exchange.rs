@@ -30,7 +30,7 @@ pub struct Request<'a> {
     pub cost: Option<u32>,
     /// The provider that the user named.
     pub provider: Option<&'static Provider>,
-    /// How often it may be sent. That is once if its body is a stream.
+    /// How often it may be sent.
     pub most_attempts: u32,
     /// Whether an SDK's timer may run while it waits here, so that it may be deferred.
     pub is_timed: bool,
@@ -38,6 +38,7 @@ pub struct Request<'a> {
 
 /// What the host does after an attempt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "js", wasm_bindgen::prelude::wasm_bindgen)]
 pub enum Step {
     /// Read the start of the body, and give the answer again with that.
     ReadBody,

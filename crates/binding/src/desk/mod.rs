@@ -10,7 +10,7 @@ use std::sync::Arc;
 use quotapace_core::{
     Ask, Call, Feedback, LimiterCore, Loaded, OptionError, Rejected, Ticket, Time, checked_name,
 };
-use quotapace_http::Models;
+use quotapace_http::{Answer, Classifier, Models, Provider};
 
 use self::deferral::UnstatedTimeout;
 use self::exchange::Exchange;
@@ -111,6 +111,11 @@ impl Desk {
             let reaction = self.limiters[limiter].report(now, &call, feedback);
             log::tell_of(&reaction, |level, text| self.note(level, limiter, text));
         }
+    }
+
+    /// The same for the head of an HTTP response, read as any server's.
+    pub fn report_response(&mut self, now: Time, id: CallId, head: &Answer) {
+        self.report(now, id, &Provider::Standard.classify(head).feedback);
     }
 
     /// Corrects a call's cost to what it really took.

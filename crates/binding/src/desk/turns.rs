@@ -10,6 +10,7 @@ use crate::Level;
 
 /// Whether a call may be sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "js", wasm_bindgen::prelude::wasm_bindgen)]
 pub enum Turn {
     /// Yes, and it counts as sent.
     Now,
