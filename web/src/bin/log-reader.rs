@@ -4,37 +4,29 @@
 //! It says `null` when it runs, and is sent `[file, choice]`. It then sends the part that it has
 //! read as numbers, and last the outcome. The choice and the outcome are in postcard's bytes.
 
+mod worker;
+
 use std::io::{self, Read};
 
 use js_sys::{Array, Uint8Array};
 use quotapace_planner::log;
 use wasm_bindgen::prelude::*;
-use web_sys::{DedicatedWorkerGlobalScope, File, FileReaderSync, MessageEvent};
+use web_sys::{File, FileReaderSync};
+use worker::wire::{decoded, encoded};
+use worker::{send, serve};
 
 /// Each slice costs a round trip to the browser, so they are large.
 const SLICE_BYTES: usize = 4_000_000;
 
 fn main() {
-    let serve = Closure::once_into_js(|event: MessageEvent| {
-        let request: Array = event.data().unchecked_into();
+    serve(|request| {
+        let request: Array = request.unchecked_into();
         let file: File = request.get(0).unchecked_into();
-        let choice = postcard::from_bytes(&Uint8Array::from(request.get(1)).to_vec());
+        let choice = decoded(request.get(1)).expect("the page sends a choice");
         let size = file.size() as u64;
         let source = io::BufReader::with_capacity(SLICE_BYTES, Source { file, offset: 0.0 });
-        let outcome = log::read(source, size, choice.expect("the page sends a choice"));
-        let bytes = postcard::to_allocvec(&outcome).expect("an outcome is plain data");
-        send(&Uint8Array::from(&bytes[..]));
+        send(&encoded(&log::read(source, size, choice)));
     });
-    scope().set_onmessage(Some(serve.unchecked_ref()));
-    send(&JsValue::NULL);
-}
-
-fn scope() -> DedicatedWorkerGlobalScope {
-    js_sys::global().unchecked_into()
-}
-
-fn send(message: &JsValue) {
-    scope().post_message(message).unwrap_throw();
 }
 
 struct Source {

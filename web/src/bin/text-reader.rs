@@ -2,31 +2,26 @@
 //! who pastes neither never fetches it.
 //!
 //! It says `null` when it runs. It is sent `["response", text, provider]` or
-//! `["settings", text, name]`, and answers each in turn with a `Result` in postcard's bytes.
+//! `["settings", text, name]`, and answers each in turn with a `Result`, all in postcard's bytes.
+
+mod worker;
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use js_sys::{Array, Date, Uint8Array};
+use js_sys::Date;
 use quotapace_core::{OptionError, SettingsError};
 use quotapace_planner::{import, response};
-use wasm_bindgen::prelude::*;
-use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
+use worker::wire::{decoded, encoded};
+use worker::{send, serve};
 
 fn main() {
-    let scope: DedicatedWorkerGlobalScope = js_sys::global().unchecked_into();
-    let page = scope.clone();
-    let serve = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
-        let request: Array = event.data().unchecked_into();
-        let [kind, text, about] = [0, 1, 2].map(|at| request.get(at).as_string().unwrap_throw());
-        let answer = match kind.as_str() {
-            "response" => postcard::to_allocvec(&explain(&text, &about)),
-            _ => postcard::to_allocvec(&import::read(&text, &about).map_err(cause_of)),
-        };
-        let bytes = answer.expect("an answer is plain data");
-        page.post_message(&Uint8Array::from(&bytes[..])).unwrap_throw();
+    serve(|request| {
+        let [kind, text, about]: [String; 3] = decoded(request).expect("the page sends texts");
+        send(&match kind.as_str() {
+            "response" => encoded(&explain(&text, &about)),
+            _ => encoded(&import::read(&text, &about).map_err(cause_of)),
+        });
     });
-    scope.set_onmessage(Some(serve.into_js_value().unchecked_ref()));
-    scope.post_message(&JsValue::NULL).unwrap_throw();
 }
 
 fn explain(text: &str, provider: &str) -> Result<Vec<(&'static str, String)>, String> {

@@ -8,36 +8,37 @@
 
 #[path = "../workers/start.rs"]
 mod start;
+mod worker;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use js_sys::{Array, Function, Uint8Array};
+use js_sys::Array;
 use quotapace_planner::link;
 use quotapace_planner::tuner::{Job, Outcome, Tuner};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
-use web_sys::{DedicatedWorkerGlobalScope, MessageEvent, Worker};
+use web_sys::Worker;
+use worker::wire::{decoded, encoded};
+use worker::{listener, scope, send, serve};
 
 const MAX_WORKERS: usize = 8;
 
 fn main() {
-    scope().set_onmessage(Some(&listener(|request| {
+    serve(|request| {
         let request: Array = request.unchecked_into();
         let link = link::read(&request.get(0).as_string().unwrap_throw());
         let mut setup = link.expect("the page writes good links").setup;
-        setup.scenario.trace = decoded(request.get(1));
+        setup.scenario.trace = decoded(request.get(1)).unwrap_throw();
         let Some(cores) = request.get(3).as_f64() else {
-            let work = move |job| send(&encoded(&decoded::<Job>(job).run(&setup.scenario)));
+            let work =
+                move |job| send(&encoded(&decoded::<Job>(job).unwrap_throw().run(&setup.scenario)));
             return scope().set_onmessage(Some(&listener(work)));
         };
-        match Tuner::new(&setup, decoded(request.get(2))) {
+        match Tuner::new(&setup, decoded(request.get(2)).unwrap_throw()) {
             Ok(tuner) => Crew::hire(tuner, request.slice(0, 2), cores as usize),
             Err(error) => finish(Err(format!("{error}."))),
         }
-    })));
-    send(&JsValue::NULL);
+    });
 }
 
 struct Crew {
@@ -61,7 +62,7 @@ impl Crew {
         if message.is_null() {
             worker.post_message(&self.world).unwrap_throw();
         } else {
-            self.tuner.accept(decoded(message));
+            self.tuner.accept(decoded(message).unwrap_throw());
         }
         self.idle.push(worker.clone());
         while let Some(idle) = self.idle.last()
@@ -79,26 +80,4 @@ impl Crew {
 
 fn finish(end: Result<&Outcome, String>) {
     send(&encoded(&end));
-}
-
-fn scope() -> DedicatedWorkerGlobalScope {
-    js_sys::global().unchecked_into()
-}
-
-fn send(message: &JsValue) {
-    scope().post_message(message).unwrap_throw();
-}
-
-fn listener(hear: impl Fn(JsValue) + 'static) -> Function {
-    let closure =
-        Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| hear(event.data()));
-    closure.into_js_value().unchecked_into()
-}
-
-fn encoded(value: &impl Serialize) -> JsValue {
-    Uint8Array::from(&postcard::to_allocvec(value).expect("it is plain data")[..]).into()
-}
-
-fn decoded<T: DeserializeOwned>(bytes: JsValue) -> T {
-    postcard::from_bytes(&Uint8Array::from(bytes).to_vec()).expect("both sides are one program")
 }

@@ -92,6 +92,18 @@ impl El {
         }
     }
 
+    /// Makes this `<dl>` these labels and texts. A screen reader would say an unchanged one again.
+    pub fn set_facts(&self, facts: &[(String, String)]) {
+        let shown: String = facts.iter().flat_map(|(label, text)| [&**label, text]).collect();
+        if self.text_content().unwrap_or_default() != shown {
+            self.clear();
+            for (label, text) in facts {
+                self.add_text("dt", label);
+                self.add_text("dd", text);
+            }
+        }
+    }
+
     /// Makes `rows` as long as `count`, with copies of a template as children of this element.
     pub fn fit_rows<T: AsRef<Self>>(
         &self,

@@ -31,15 +31,7 @@ impl ResponsePanel {
         self.error.set_text_or_hide(cause.as_deref());
         self.hint.show(facts.is_empty() && cause.is_none());
         self.facts.show(!facts.is_empty());
-        // A screen reader would say it all again.
-        let shown: String = facts.iter().flat_map(|(label, text)| [&**label, text]).collect();
-        if self.facts.text_content().unwrap_or_default() != shown {
-            self.facts.clear();
-            for (label, text) in facts {
-                self.facts.add_text("dt", label);
-                self.facts.add_text("dd", text);
-            }
-        }
+        self.facts.set_facts(facts);
     }
 }
 

@@ -82,12 +82,8 @@ impl TracePanel {
             Some(_) => "Still in the race, as it was read before",
             None => "In the race",
         });
-        let (facts, rows) = (loaded.find("dl"), loaded.find("tbody"));
-        facts.clear();
-        for (label, value) in &log.summary {
-            facts.add_text("dt", label);
-            facts.add_text("dd", value);
-        }
+        loaded.find("dl").set_facts(&log.summary);
+        let rows = loaded.find("tbody");
         rows.clear();
         for cells in &log.first_rows {
             let row = rows.add(El::new("tr"));

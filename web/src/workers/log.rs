@@ -3,12 +3,13 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use js_sys::{Array, Uint8Array};
+use js_sys::Array;
 use quotapace_planner::log::Choice;
 use wasm_bindgen::prelude::*;
 use web_sys::File;
 
 use super::running::Running;
+use super::wire::{decoded, encoded};
 use crate::state::trace::{Job, Stage};
 
 /// A log that is being read. Dropping it ends the worker.
@@ -19,8 +20,7 @@ pub struct LogJob {
 
 impl LogJob {
     pub fn start(file: &File, choice: &Choice) -> Self {
-        let choice = postcard::to_allocvec(choice).expect("a choice is plain data");
-        let request = Array::of2(file, &Uint8Array::from(&choice[..]));
+        let request = Array::of2(file, &encoded(choice));
         let stage = Rc::new(RefCell::new(None));
         let heard = stage.clone();
         let hear =
@@ -30,10 +30,9 @@ impl LogJob {
 }
 
 fn stage_of(news: JsValue) -> Stage {
-    let outcome = |bytes: Uint8Array| postcard::from_bytes(&bytes.to_vec()).ok();
     match news.as_f64() {
         Some(part) => Stage::Reading(part),
-        None => news.dyn_into().ok().and_then(outcome).map_or(Stage::Failed, Stage::Done),
+        None => decoded(news).map_or(Stage::Failed, Stage::Done),
     }
 }
 

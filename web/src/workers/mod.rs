@@ -5,6 +5,7 @@ mod running;
 mod search;
 mod start;
 mod text;
+mod wire;
 
 pub use log::LogJob;
 pub use search::Search;

@@ -1,11 +1,12 @@
 //! The page's side of `bin/tuner.rs`.
 
-use js_sys::{Array, Uint8Array};
+use js_sys::Array;
 use quotapace_planner::tuner::{Goal, Outcome};
 use quotapace_planner::{Setup, link};
 use wasm_bindgen::prelude::*;
 
 use super::running::Running;
+use super::wire::{decoded, encoded};
 use crate::browser::{Inbox, window};
 use crate::state::{Msg, News};
 
@@ -18,11 +19,10 @@ pub struct Search {
 
 impl Search {
     pub fn start(goal: Goal, setup: &Setup, inbox: &Inbox) -> Option<Self> {
-        let plain = "it is plain numbers";
         let request = Array::of4(
             &link::write(setup).into(),
-            &Uint8Array::from(&postcard::to_allocvec(&setup.scenario.trace).expect(plain)[..]),
-            &Uint8Array::from(&postcard::to_allocvec(&goal).expect(plain)[..]),
+            &encoded(&setup.scenario.trace),
+            &encoded(&goal),
             &window().navigator().hardware_concurrency().into(),
         );
         let inbox = inbox.clone();
@@ -37,8 +37,7 @@ fn news_of(news: JsValue) -> News {
     if let Some(done) = news.as_f64() {
         return News::Progress(done);
     }
-    let end = postcard::from_bytes::<Result<Outcome, String>>(&Uint8Array::from(news).to_vec());
-    match end.unwrap_or(Err(FAILED.into())) {
+    match decoded::<Result<Outcome, String>>(news).unwrap_or(Err(FAILED.into())) {
         Ok(outcome) => News::Found(outcome.into()),
         Err(cause) => News::Failed(cause),
     }

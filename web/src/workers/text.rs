@@ -4,11 +4,11 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, MessageEvent, Worker};
 
 use super::start::start;
+use super::wire::{decoded, encoded};
 use crate::browser::{Inbox, listen};
 use crate::state::{Msg, Text};
 
@@ -59,11 +59,10 @@ impl TextReader {
 
 impl Line {
     fn post(&self, text: &Text) {
-        let (kind, text, about) = match text {
-            Text::Response { text, provider } => ("response", text, provider),
-            Text::Settings { json, name } => ("settings", json, name),
-        };
-        let request = Array::of3(&kind.into(), &text.into(), &about.into());
+        let request = encoded(&match text {
+            Text::Response { text, provider } => ["response", text, provider],
+            Text::Settings { json, name } => ["settings", json, name],
+        });
         self.worker.iter().for_each(|worker| worker.post_message(&request).unwrap_throw());
     }
 
@@ -72,24 +71,21 @@ impl Line {
             self.is_ready = true;
             self.open.iter().for_each(|text| self.post(text));
         } else if let Some(text) = self.open.pop_front() {
-            inbox.send(answer_to(&text, &Uint8Array::from(data).to_vec()));
+            inbox.send(answer_to(&text, data));
         }
     }
 
     fn fail(&mut self, inbox: &Inbox) {
         let Self { worker, open, .. } = std::mem::take(self);
         worker.iter().for_each(Worker::terminate);
-        open.iter().for_each(|text| inbox.send(answer_to(text, &[])));
+        open.iter().for_each(|text| inbox.send(answer_to(text, JsValue::NULL)));
     }
 }
 
-fn answer_to(text: &Text, bytes: &[u8]) -> Msg {
+/// A `message` that is no answer stands for a failure.
+fn answer_to(text: &Text, message: JsValue) -> Msg {
     match text {
-        Text::Response { .. } => {
-            Msg::Explained(postcard::from_bytes(bytes).unwrap_or(Err(FAILED.into())))
-        }
-        Text::Settings { .. } => {
-            Msg::Imported(postcard::from_bytes(bytes).unwrap_or(Err(FAILED.into())))
-        }
+        Text::Response { .. } => Msg::Explained(decoded(message).unwrap_or(Err(FAILED.into()))),
+        Text::Settings { .. } => Msg::Imported(decoded(message).unwrap_or(Err(FAILED.into()))),
     }
 }
