@@ -22,7 +22,7 @@ pub struct Column {
 }
 
 /// When a backlog was done.
-pub static DONE: Column = Column {
+pub(crate) static DONE: Column = Column {
     key: "done_s",
     title: "Done in",
     help: "Until the API has accepted the whole backlog. “About” marks a forecast, and “never” a lane that is stuck or has lost some of it.",
@@ -40,7 +40,7 @@ pub(crate) static THROUGHPUT: Column = Column {
     applies: |_| true,
 };
 /// How many calls were throttled.
-pub static THROTTLED: Column = Column {
+pub(crate) static THROTTLED: Column = Column {
     key: "throttled",
     title: "Throttled",
     help: "Calls that the API answered with 429 or 503.",
@@ -85,7 +85,7 @@ pub(crate) static LOST: Column = Column {
     applies: |_| true,
 };
 /// What was left of a log.
-pub static WAITING: Column = Column {
+pub(crate) static WAITING: Column = Column {
     key: "waiting",
     title: "Still waiting",
     help: "Requests that were queued or about to retry when the log ended.",

@@ -15,7 +15,6 @@ const HEADERS: [&str; 9] = [
     "ocp-apim-subscription-key",
 ];
 const PARAMETERS: [&str; 4] = ["key", "api_key", "apikey", "access_token"];
-const KEY_BYTES: usize = 16;
 
 /// A digest of the request's credentials, so that no table holds one and a long one takes no more
 /// room. Empty if it has none.
@@ -41,14 +40,8 @@ pub fn key(request: &Parts) -> String {
         digest.update(secret);
         digest.update(b"\n");
     }
-    hex(&digest.finish().as_ref()[..KEY_BYTES])
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    let mut text = String::with_capacity(bytes.len() * 2);
-    text.extend(digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])));
-    text
+    let start = *digest.finish().as_ref().first_chunk().expect("a digest has 32 bytes");
+    format!("{:032x}", u128::from_be_bytes(start))
 }
 
 /// `Bearer X`, `token X` and `X` are one credential.

@@ -12,11 +12,8 @@ use quotapace::{Limiter, Options};
 use quotapace_redis::Fleet;
 use tokio::sync::watch;
 
-use super::credential::hex;
-
 /// A credential may be a password, which whoever reads Redis could guess from a quick digest.
 const DIGEST_ROUNDS: NonZeroU32 = NonZeroU32::new(100_000).unwrap();
-const DIGEST_BYTES: usize = 8;
 const REJOIN_AFTER: Duration = Duration::from_secs(5);
 
 pub struct Fleets {
@@ -38,7 +35,7 @@ impl Fleets {
     /// Tries Redis with a fleet that nobody else is in, since no credential is known yet.
     pub async fn connect(name: String, url: &str) -> anyhow::Result<Self> {
         let trial = Limiter::new(&name, Options::default())?;
-        let fleet = Fleet::named(fleet_name(&name, &[0; DIGEST_BYTES]));
+        let fleet = Fleet::named(fleet_name(&name, 0));
         fleet.join(&trial, url).await.context("--redis")?.leave().await;
         Ok(Self { name, url: url.into(), members: Mutex::default() })
     }
@@ -87,12 +84,12 @@ fn fleet_of(name: String, key: &str) -> Fleet {
     if key.is_empty() {
         return Fleet::named(name);
     }
-    let mut digest = [0; DIGEST_BYTES];
+    let mut digest = [0; size_of::<u64>()];
     let (salt, secret) = (name.as_bytes(), key.as_bytes());
     pbkdf2::derive(pbkdf2::PBKDF2_HMAC_SHA256, DIGEST_ROUNDS, salt, secret, &mut digest);
-    Fleet::named(fleet_name(&name, &digest))
+    Fleet::named(fleet_name(&name, u64::from_be_bytes(digest)))
 }
 
-fn fleet_name(name: &str, digest: &[u8]) -> String {
-    format!("{name}.{}", hex(digest))
+fn fleet_name(name: &str, digest: u64) -> String {
+    format!("{name}.{digest:016x}")
 }

@@ -1,36 +1,26 @@
 //! How the proxy ends.
 
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-
 use anyhow::anyhow;
-use tokio::sync::Notify;
+use tokio::sync::SetOnce;
 
 use super::tally::Tally;
 
 #[derive(Default)]
-pub struct Stop {
-    has_begun: AtomicBool,
-    beginning: Notify,
-}
+pub struct Stop(SetOnce<()>);
 
 impl Stop {
     pub fn has_begun(&self) -> bool {
-        self.has_begun.load(Relaxed)
+        self.0.initialized()
     }
 
     pub async fn begun(&self) {
-        let beginning = self.beginning.notified();
-        if !self.has_begun() {
-            beginning.await;
-        }
+        self.0.wait().await;
     }
 
     /// Begins the stop at the first signal, and returns at the second.
     pub async fn follow(&self, mut signals: Signals, tally: &Tally) -> anyhow::Error {
         signals.next().await;
-        self.has_begun.store(true, Relaxed);
-        self.beginning.notify_waiters();
+        _ = self.0.set(());
         let in_flight = || tally.counts().in_flight;
         if in_flight() > 0 {
             tracing::warn!("stopping after {} in flight; a second signal ends them", in_flight());

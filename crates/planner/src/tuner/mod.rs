@@ -30,7 +30,6 @@ use quotapace_core::{ControllerKind, OptionError, Options};
 pub use goal::Goal;
 pub use job::{Job, Report};
 pub use outcome::{Candidate, Contender, Outcome, Verdict};
-pub use plan::MAX_REQUESTS;
 pub use score::Score;
 pub use space::UNTUNED;
 

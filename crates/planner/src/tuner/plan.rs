@@ -7,7 +7,7 @@ use super::job::Trial;
 use quotapace_sim::Scenario;
 
 /// The most requests in a race that the tuner takes on.
-pub const MAX_REQUESTS: f64 = 2.5e7;
+const MAX_REQUESTS: f64 = 2.5e7;
 /// Larger races get a smaller search, down to [`LEAST_EFFORT`] of the full one.
 const FULL_EFFORT_REQUESTS: f64 = 40_000.0;
 const LEAST_EFFORT: f64 = 0.4;
