@@ -333,3 +333,22 @@ fn rates_pass_the_maximum_only_for_two_heartbeats_after_a_join() {
         }
     }
 }
+
+#[test]
+fn a_farewell_repeats_a_lesson_only_if_the_store_has_not_answered_it() {
+    for is_answered in [false, true] {
+        let mut fleet = Fleet::of(Sharing::Demand, &[]);
+        fleet.options = Options::default();
+        fleet.join(0);
+        let now = fleet.now + HEARTBEAT;
+        let Worker { id, limiter, member, .. } = &mut fleet.workers[0];
+        limiter.try_acquire(now, 1).unwrap();
+        let heartbeat = member.heartbeat(limiter, now);
+        assert!(heartbeat.lesson.is_some());
+        if is_answered {
+            member.on_reply(limiter, now, &fleet.roster.exchange(now, *id, &heartbeat));
+        }
+        member.leave(limiter, now);
+        assert_eq!(member.farewell().lesson.is_none(), is_answered);
+    }
+}

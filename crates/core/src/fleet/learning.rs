@@ -12,19 +12,22 @@ pub(super) struct Learning {
     /// The fleet's rate, as far as the store knows this member's, and as the last heartbeat told it.
     known_rate: Option<Rate>,
     told_rate: Option<Rate>,
-    /// How the limiter stood at its last lesson, and the heartbeats since.
+    /// How the limiter stood at the last lesson that the store answered, and at the one on its way.
     taught_at: Activity,
+    told_at: Option<Activity>,
+    /// The heartbeats since it last sent a lesson.
     beats_since: u32,
 }
 
 impl Learning {
     pub fn new<W>(limiter: &LimiterCore<W>) -> Self {
-        Self { known_rate: None, told_rate: None, taught_at: limiter.activity(), beats_since: 0 }
+        let taught_at = limiter.activity();
+        Self { known_rate: None, told_rate: None, taught_at, told_at: None, beats_since: 0 }
     }
 
-    /// The fleet's rate, if that is news.
+    /// The fleet's rate, if that is news. Each heartbeat asks this first.
     pub fn rate<W>(&mut self, limiter: &LimiterCore<W>) -> Option<Rate> {
-        self.told_rate = Some(limiter.fleet_rate());
+        (self.told_rate, self.told_at) = (Some(limiter.fleet_rate()), None);
         self.told_rate.filter(|_| self.has_new_rate(limiter))
     }
 
@@ -39,7 +42,7 @@ impl Learning {
         if self.beats_since < beats_apart || limiter.activity() == self.taught_at {
             return None;
         }
-        (self.taught_at, self.beats_since) = (limiter.activity(), 0);
+        (self.told_at, self.beats_since) = (Some(limiter.activity()), 0);
         limiter.lesson(now)
     }
 
@@ -50,6 +53,7 @@ impl Learning {
     /// The store has answered the last heartbeat.
     pub fn confirm(&mut self) {
         self.known_rate = self.told_rate;
+        self.taught_at = self.told_at.take().unwrap_or(self.taught_at);
     }
 
     /// The limiter has taken its rate from the fleet.
