@@ -159,7 +159,8 @@ impl Meter {
 
     #[inline(always)]
     fn fits_at(&self, now: Time, amount: f64) -> Option<Time> {
-        self.frees_at(now, self.used + amount - self.capacity)
+        // In this order, a call that takes the whole capacity needs no more freed than is used.
+        self.frees_at(now, self.used - (self.capacity - amount))
     }
 
     #[inline(always)]

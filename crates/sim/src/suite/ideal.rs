@@ -76,6 +76,14 @@ mod tests {
     }
 
     #[test]
+    fn it_loses_no_turn_at_a_bucket_of_one_call() {
+        let mut world = FAMILIES[0].world(1);
+        (world.quota, world.length, world.latency) = (120.0, Some(100), 0.05);
+        (world.api.counting, world.api.window) = (quotapace_core::Counting::Bucket, 0.5);
+        assert_eq!(run(&world).accepted_units, 200);
+    }
+
+    #[test]
     fn it_takes_a_whole_bucket_and_all_that_refills_it() {
         let mut world = FAMILIES[0].world(1);
         (world.quota, world.length, world.workers) = (600.0, Some(100), Some(500));
