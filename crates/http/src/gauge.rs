@@ -57,7 +57,8 @@ impl<'a> Gauge<'a> {
             counts.is_some() && self.subject.is_of_a_bucket() && self.subject.window().is_none();
         let meaning = if refills { Reset::FullIn } else { Reset::MoreRoomIn };
         let delay = self.reset(head, quota.window, asked);
-        quota.is_reset_padded = matches!(delay, Some(Delay::Padded(_)));
+        // A wait that the server itself names has no padding to cut off.
+        quota.is_reset_padded = matches!(delay, Some(Delay::Padded(delay)) if asked != Some(delay));
         let reset = delay.and_then(|delay| match delay {
             Delay::Sure(delay) | Delay::Padded(delay) => Some(delay),
             // If this is wrong, it costs one refusal.

@@ -154,3 +154,15 @@ fn long_names_stay_distinct() {
     let [a, b] = ["a", "b"].map(|end| name(&format!("{}{end}", "é".repeat(40))));
     assert!(a != b && a.as_str().starts_with("éééééé~"), "{a} {b}");
 }
+
+#[test]
+fn an_epoch_reset_is_not_padded_where_retry_after_names_the_same_time() {
+    let is_padded = |retry_after| {
+        let headers =
+            format!("X-RateLimit-Remaining: 0\nX-RateLimit-Reset: 1800000002{retry_after}");
+        let feedback = read(Provider::Standard, 429, &headers, "").feedback;
+        assert_eq!(feedback.wait_for_room(), Some(secs(3.0)));
+        feedback.tightest().unwrap().is_reset_padded
+    };
+    assert_eq!(["", "\nRetry-After: 2", "\nRetry-After: 3"].map(is_padded), [true, true, false]);
+}
