@@ -144,34 +144,23 @@ impl Quota {
             .map_or(self.window.max(reset.unwrap_or(MINUTE)), |window| window.as_secs_f64())
             .max(GRAIN);
 
-        // No room comes back before a reset, in whatever order the calls arrive.
+        // No room comes back before such a reset, in whatever order the calls arrive.
+        let is_shut_till_reset = matches!(hint.reset, Some(Reset::MoreRoomIn(_)));
         let lateness = (1.0 + f64::from(self.is_padded)) * TICK;
-        let has_not_reset = |sent: f64, reset: Option<f64>| {
-            matches!(hint.reset, Some(Reset::MoreRoomIn(_)))
-                && reset.is_some_and(|reset| answer.now + lateness <= sent + reset)
-        };
-        // Of calls too close to order, the one that left the least room came last. And a spent
-        // window has no room before its reset, whatever a call that overtook another says.
-        let is_shut = old.left < 1.0 && matches!(hint.reset, Some(Reset::MoreRoomIn(_)));
-        let unordered =
-            old.reset.filter(|_| is_shut).map_or(REORDER, |reset| REORDER.max(reset - lateness));
+        let sure_for =
+            |reset: Option<f64>| reset.filter(|_| is_shut_till_reset).map(|it| it - lateness);
+        let has_not_reset =
+            |sent: f64, reset| sure_for(reset).is_some_and(|it| answer.now <= sent + it);
+        // Of calls too close to order, the one that left the least room came last.
+        let unordered = sure_for(old.reset).filter(|_| old.left < 1.0).unwrap_or(0.0).max(REORDER);
         if answer.sent > old.sent + unordered
             || answer.sent >= old.sent - REORDER && left <= old.left
         {
-            self.has_renewed |= left - old.left > self.size / 2.0;
-            let is_same_window =
-                left < old.left && matches!(hint.reset, Some(Reset::MoreRoomIn(_)));
+            let is_same_window = left < old.left && is_shut_till_reset;
             let reset =
                 reset.map(|reset| if is_same_window { self.sooner(reset, answer) } else { reset });
-            self.newest = Reading { sent: answer.sent, heard: answer.now, left, reset };
-            let since =
-                |unit| traffic.history.since(answer.sent - REORDER, unit) - answer.amounts()[unit];
-            let unseen = self.sent_since[self.unit] - (old.left - left);
-            self.sent_since = [REQUESTS, UNITS].map(|unit| since(unit).max(0.0));
-            // This call has overtaken whatever is missing.
-            if has_not_reset(old.sent, old.reset) {
-                self.sent_since[self.unit] = self.sent_since[self.unit].max(unseen);
-            }
+            let reading = Reading { sent: answer.sent, heard: answer.now, left, reset };
+            self.go_by(reading, has_not_reset(old.sent, old.reset), answer, traffic);
             if let Some(Reset::FullIn(wait)) = hint.reset {
                 self.read_refill(wait.as_secs_f64(), old.reset.unwrap_or(0.0));
             }
@@ -208,6 +197,23 @@ impl Quota {
                 .min(SAME * self.size);
         }
         true
+    }
+
+    /// Takes `reading` for the newest. Until a reset, what is missing from it has been overtaken.
+    fn go_by(
+        &mut self,
+        reading: Reading,
+        has_not_reset: bool,
+        answer: &Answered,
+        traffic: &Traffic,
+    ) {
+        let gain = reading.left - std::mem::replace(&mut self.newest, reading).left;
+        self.has_renewed |= gain > self.size / 2.0;
+        let overtaken = if has_not_reset { self.sent_since[self.unit] + gain } else { 0.0 };
+        let since =
+            |unit| traffic.history.since(answer.sent - REORDER, unit) - answer.amounts()[unit];
+        self.sent_since = [REQUESTS, UNITS].map(|unit| since(unit).max(0.0));
+        self.sent_since[self.unit] = self.sent_since[self.unit].max(overtaken);
     }
 
     /// A reset in whole ticks is too coarse for a short window, unless its own calls can time that.
