@@ -32,14 +32,22 @@ fn what_each_instance_has_learned_is_added_up_and_what_is_stated_or_set_is_not()
         ("n=4&d=1000", Source::Learned),
         ("n=4&d=1000&headers=ietf", Source::Stated),
         ("n=4&d=1000&o.limits=2900+units/min&mode=learner", Source::Set),
-        // Where every call takes equally long, a cap in flight explains a rate's refusals as well.
-        ("provider=discord&latencySpread=0.5", Source::Learned),
+        ("provider=discord", Source::Learned),
         ("provider=github&d=9000", Source::Stated),
     ] {
         let live = live(&format!("story=free&{query}"), 200);
         let belief = at(&live, 200).belief_about(0).unwrap_or_else(|| panic!("{query}"));
         let (_, size) = belief.about.unwrap();
         assert!(belief.source == source && (0.8..1.2).contains(&size), "{query}: {belief:?}");
+    }
+}
+
+#[test]
+fn a_window_of_a_second_is_not_kept_as_a_cap_where_all_calls_take_equally_long() {
+    for seed in 1..=20 {
+        let live = live(&format!("story=free&provider=discord&seed={seed}"), 200);
+        let size = at(&live, 200).belief_about(0).and_then(|belief| belief.about);
+        assert!(size.is_some_and(|(_, size)| (0.8..1.2).contains(&size)), "{seed}: {size:?}");
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod cases;
 mod client;
+mod hardships;
 mod headers;
 mod inference;
 mod short_runs;

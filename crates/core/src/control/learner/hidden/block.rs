@@ -26,7 +26,7 @@ pub(super) struct Block {
     /// The latest wait that it named, and the time up to which its waits say that there is no room.
     pub told: f64,
     pub told_until: f64,
-    /// The end of its last wait that said something. Probes back off from there.
+    /// The end of its first wait that said something. Probes back off from there.
     vague_from: f64,
     /// Whether waits have mostly been the same (1) or not (-1).
     pub sameness: i8,
@@ -101,7 +101,7 @@ impl Block {
         self.refused = self.refused.max(refusal.sent);
         self.began = self.began.min(refusal.sent);
         self.told_until = self.told_until.max(refusal.sent + told);
-        if told > TICK && !self.is_stock {
+        if told > TICK && !self.is_stock && self.vague_from < self.began {
             self.vague_from = self.told_until;
         }
     }
@@ -128,7 +128,7 @@ impl Block {
         self.slowest_refusal > TICK / 2.0 && self.lasted() <= span && since(span) == since(MINUTE)
     }
 
-    /// How long to wait before the next probe, where the wait is vague.
+    /// How long to wait before the next probe, where the wait is vague or has proved wrong.
     pub fn backoff(&self, now: f64, least: f64, history: &History) -> f64 {
         let longest = if self.is_trouble { OUTAGE_SECS } else { MINUTE };
         // A window of a minute has room again once its oldest call has left it.

@@ -1,49 +1,51 @@
 //! Learns a cap on the calls in flight. A call's crowd is the calls in flight, itself included.
 //!
-//! A refusal in a record crowd makes a cap a suspect. It is confirmed if calls then pass for a
-//! while just under it, and are refused as soon as they go over.
+//! A refusal in a record crowd makes a cap a suspect. A few calls may then go over it: it is
+//! confirmed if one is refused just there, and dropped if they pass.
 
 use super::super::lesson::taught;
 use super::super::traffic::Answered;
-use super::super::{HANDFUL, SAME};
+use super::super::{HANDFUL, REORDER, SAME, TICK};
 use super::guess::Guess;
 use super::schedule::patience;
-use crate::Call;
+
+/// So many calls that pass over a suspect refute it.
+const WITNESSES: f64 = HANDFUL / 2.0;
 
 pub(super) struct Cap {
     pub guess: Guess,
     pub is_confirmed: bool,
-    /// The calls that it has yet to hold back before its test.
-    trial: f64,
     /// Since the last block: the largest crowd that has passed, and the calls that passed over it.
     passed: f64,
-    passed_over: f64,
-    /// What surely passed before that, for a block that follows before any call has.
+    passed_over: u8,
+    /// What passed before that, for a block that follows before any call has.
     earlier: f64,
-    /// The crowd of the last refusal that it was asked to explain.
+    /// The largest crowd among the refusals of the last block, and their number.
     refused: f64,
+    refusals: u8,
+    /// When a call last went over it.
+    over_at: f64,
     held_from: Option<f64>,
 }
 
-taught!(Cap { guess, is_confirmed, trial, passed, passed_over, earlier, refused; fresh: held_from });
+taught!(Cap {
+    guess, is_confirmed, passed, passed_over, earlier, refused, refusals;
+    times: over_at;
+    fresh: held_from
+});
 
 impl Cap {
-    pub const OPEN: Self = Self::new(Guess::OPEN, false);
-
-    /// A suspect is tested once it has held two crowds back.
-    const fn new(guess: Guess, is_confirmed: bool) -> Self {
-        let trial = if is_confirmed { 0.0 } else { 2.0 * guess.level };
-        Self {
-            guess,
-            is_confirmed,
-            trial,
-            passed: 0.0,
-            passed_over: 0.0,
-            earlier: 0.0,
-            refused: 0.0,
-            held_from: None,
-        }
-    }
+    pub const OPEN: Self = Self {
+        guess: Guess::OPEN,
+        is_confirmed: false,
+        passed: 0.0,
+        passed_over: 0,
+        earlier: 0.0,
+        refused: 0.0,
+        refusals: 0,
+        over_at: f64::NEG_INFINITY,
+        held_from: None,
+    };
 
     #[inline]
     pub fn is_full(&self, in_flight: u32) -> bool {
@@ -57,23 +59,22 @@ impl Cap {
         }
     }
 
-    /// Says whether it held the call that goes now.
+    /// Says whether it held the call that goes now, in `crowd`.
     #[inline]
-    pub fn release(&mut self, now: f64) -> bool {
-        let Some(from) = self.held_from.take() else { return false };
-        self.trial -= 1.0;
-        if self.trial < 0.0 {
-            self.guess.grow(now, now - from, 0.0);
+    pub fn release(&mut self, now: f64, crowd: u32) -> bool {
+        if f64::from(crowd) > self.guess.level {
+            self.over_at = now;
         }
-        true
+        self.held_from.take().map(|from| self.guess.grow(now, now - from, 0.0)).is_some()
     }
 
     #[inline]
     pub fn pass(&mut self, crowd: u32) {
         let crowd = f64::from(crowd);
         self.passed = self.passed.max(crowd);
-        self.passed_over += f64::from(crowd > self.guess.level * (1.0 + SAME));
-        if self.passed_over >= HANDFUL / 2.0 {
+        let is_over = crowd > self.guess.level * (1.0 + SAME);
+        self.passed_over = self.passed_over.saturating_add(is_over.into());
+        if f64::from(self.passed_over) >= WITNESSES {
             self.clear();
         }
     }
@@ -81,21 +82,23 @@ impl Cap {
     /// Whether it explains `refusal` better than a short gap does: like the last one, that came in
     /// a crowd in which no call has passed between them.
     pub fn explains_gaps(&mut self, refusal: &Answered, latency: f64) -> bool {
-        let (crowd, passed) = (f64::from(refusal.call.in_flight), std::mem::take(&mut self.passed));
+        let (crowd, passed) = (crowd(refusal), std::mem::take(&mut self.passed));
         let is_repeat = (1.0..crowd).contains(&passed) && self.refused == crowd;
         if is_repeat {
-            self.confirm(crowd - 1.0, refusal.now, latency);
+            self.confirm(crowd - 1.0, refusal, latency);
         }
         self.refused = if passed < crowd { crowd } else { 0.0 };
         is_repeat
     }
 
-    /// Whether `call` went over it, as a test.
-    pub fn is_passed_by(&self, call: &Call) -> bool {
-        self.guess.is_on_test() && f64::from(call.in_flight) > self.guess.level
+    /// Whether `refusal` went over it, or may have been overtaken by a call that did.
+    pub fn is_tested_by(&self, refusal: &Answered) -> bool {
+        self.guess.level > 0.0
+            && self.over_at > refusal.sent - REORDER
+            && crowd(refusal) >= self.guess.level
     }
 
-    /// Whether it is kept to until it is confirmed or refuted.
+    /// Whether it is yet to be confirmed or refuted.
     pub fn is_suspect(&self) -> bool {
         self.guess.level > 0.0 && !self.is_confirmed
     }
@@ -110,34 +113,56 @@ impl Cap {
     /// Whether it explains the block that begins with `refusal`. A success takes `latency`, and
     /// the rate that the last block seemed to show may have proved far too low.
     pub fn explains(&mut self, refusal: &Answered, latency: f64, is_rate_refuted: bool) -> bool {
-        let (crowd, level) = (f64::from(refusal.call.in_flight), self.guess.level);
-        // Calls end, and overtake each other, while one is on its way.
-        let blur = 1.0 + libm::floor(crowd * SAME.min((refusal.now - refusal.sent) / latency));
+        let (crowd, level, blur) = (crowd(refusal), self.guess.level, blur(refusal, latency));
         let passed = std::mem::take(&mut self.passed);
-        let earlier = if passed > 0.0 { passed / 2.0 } else { self.earlier };
-        let is_record = crowd > 1.0 && passed.max(earlier) <= crowd + blur;
+        let earlier = if passed > 0.0 { passed } else { self.earlier };
+        let is_record = crowd > 1.0 && passed.max(earlier / 2.0) <= crowd + blur;
         let is_foreseen = is_record
-            && self.guess.is_on_test()
-            && self.passed_over < HANDFUL / 2.0
-            && (level + 1.0 - crowd).abs() <= blur;
+            && self.is_tested_by(refusal)
+            && f64::from(self.passed_over) < WITNESSES
+            && crowd <= level + 1.0 + blur;
         // Quick calls often pass one over a cap, so its test may show nothing. A small crowd recurs
         // under a rate too, and a cap of that size would cost much.
         let is_repeat = is_record
             && is_rate_refuted
-            && crowd > HANDFUL / 2.0
+            && !self.is_confirmed
+            && crowd > WITNESSES
             && (self.refused - crowd).abs() < blur;
         if is_foreseen || is_repeat {
-            self.confirm(if is_foreseen { level } else { crowd - 1.0 }, refusal.now, latency);
+            self.confirm(if is_foreseen { level } else { crowd - 1.0 }, refusal, latency);
         } else if is_record {
-            *self = Self::new(Guess::new(crowd - 1.0, crowd - 1.0, 0.0), false);
-        } else if !self.is_confirmed {
-            *self = Self::OPEN;
+            let guess = Guess::new(crowd - 1.0, crowd - 1.0 + WITNESSES, 0.0);
+            *self = Self { guess, ..Self::OPEN };
+        } else {
+            self.clear();
         }
-        (self.earlier, self.refused) = (earlier, crowd);
+        (self.earlier, self.refused, self.refusals) = (earlier, crowd, 1);
         is_foreseen || is_repeat
     }
 
-    fn confirm(&mut self, level: f64, now: f64, latency: f64) {
-        *self = Self::new(Guess::new(level, level, now + patience(latency / level)), true);
+    /// Hears of another call that was out when the block began. A refused call takes no place, so
+    /// a cap cannot refuse many in one crowd, unless it then shuts every call out.
+    pub fn refuse_too(&mut self, refusal: &Answered, latency: f64) {
+        self.refused = self.refused.max(crowd(refusal));
+        self.refusals = self.refusals.saturating_add(1);
+        let most = self.refused - f64::from(self.refusals) + blur(refusal, latency);
+        if refusal.told() <= TICK && most < self.guess.level.min(self.earlier) {
+            *self = Self { earlier: self.earlier, ..Self::OPEN };
+        }
     }
+
+    fn confirm(&mut self, level: f64, refusal: &Answered, latency: f64) {
+        let test_at = refusal.now + patience(latency / level, refusal.told());
+        let guess = Guess::new(level, level, test_at);
+        *self = Self { guess, is_confirmed: true, ..Self::OPEN };
+    }
+}
+
+fn crowd(answer: &Answered) -> f64 {
+    answer.call.in_flight.into()
+}
+
+/// How far off the crowd may be. Calls end, and overtake each other, while one is on its way.
+fn blur(refusal: &Answered, latency: f64) -> f64 {
+    1.0 + libm::floor(crowd(refusal) * SAME.min((refusal.now - refusal.sent) / latency))
 }

@@ -118,7 +118,7 @@ impl Hidden {
     #[inline]
     pub fn grant(&mut self, now: f64, call: &Call, traffic: &Traffic) {
         // What anything but the pace has held back must not go in a burst.
-        let was_held = self.cap.release(now) | std::mem::take(&mut self.was_held);
+        let was_held = self.cap.release(now, call.in_flight) | std::mem::take(&mut self.was_held);
         let mut most_saved = if was_held { GRAIN } else { traffic.bounds.burst_secs.max(GRAIN) };
         if self.block.awaits_probe() {
             self.shut_until = self.block.probe(now, call);
@@ -153,6 +153,10 @@ impl Hidden {
     pub fn accept(&mut self, answer: &Answered, traffic: &Traffic) {
         if self.block.is_probe(answer.call) && traffic.last_sent == answer.sent {
             self.shut_until = 0.0;
+        }
+        if self.strays.is_witness(answer, self.block.told) {
+            // The measure may rest on nothing but strays.
+            self.belief.test_now();
         }
         // The crowds of earlier calls may have held calls that were then refused.
         if answer.sent >= self.block.opened {

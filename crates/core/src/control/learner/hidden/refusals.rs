@@ -29,6 +29,7 @@ impl Hidden {
             if is_probe && refusal.call.in_flight == 1 {
                 self.cap.clear();
             } else if !is_probe {
+                self.cap.refuse_too(refusal, latency(traffic));
                 let pause = if self.revision.is_some() { told } else { long_told };
                 return plain(Rule::SentBeforeCut, pause);
             }
@@ -41,11 +42,13 @@ impl Hidden {
             return Finding { rule: Rule::Measured, why, pause: told };
         } else {
             // A test looks for a refusal, a fresh measure may be too high, and instances collide.
-            let is_expected = self.belief.is_on_test()
-                || self.cap.is_passed_by(refusal.call)
+            // Under a cap, a rate that has been left far behind is on test for good.
+            let is_rate_alive = self.belief.guess().stands() || !self.cap.is_confirmed;
+            let is_expected = self.belief.is_on_test() && is_rate_alive
+                || self.cap.is_tested_by(refusal)
                 || traffic.history.since(self.block.opened, REQUESTS) < HANDFUL
                 || traffic.bounds.instances > 1.0;
-            let Some(refusals) = self.strays.blame(refusal, is_expected) else {
+            let Some(refusals) = self.strays.blame(refusal, &self.block, is_expected) else {
                 // Its turn goes to the next call. A stray lets that one pass, and a limit does not.
                 self.amend(refusal.amounts().map(|amount| -amount), traffic);
                 return plain(Rule::Excused, 0.0);
@@ -57,9 +60,11 @@ impl Hidden {
         let call_secs = |hidden: &Self| traffic.usual[traffic.bounds.unit] / hidden.rate(traffic);
         let is_vague = self.block.is_vague();
         let backoff = self.block.backoff(now, HANDFUL * call_secs(self), &traffic.history);
-        let mut pause = if is_vague { told.max(backoff) } else { told };
+        // Where refusals use up quota, probes that only follow the waits would keep it spent.
+        let mut pause = if is_vague || is_probe { told.max(backoff) } else { told };
         let why = self.revise(now, now + pause, traffic);
-        if is_vague && why.is_none() {
+        // Before any success, the measure may rest on calls that are about to be refused too.
+        if is_vague && why.is_none() && traffic.latency.is_some() {
             pause = pause.max(call_secs(self).min(HANDFUL * TICK));
         }
         Finding { rule: if why.is_some() { Rule::Excused } else { Rule::Measured }, why, pause }
@@ -95,8 +100,11 @@ impl Hidden {
         let last_block = self.block;
         self.has_begun_test = false;
         (self.block, self.revision) = (last_block.next(first, refusals - 1.0), None);
-        // No API knows when a call in flight will end, or punishes one too many for long.
-        let may_be_cap = self.block.is_vague() && self.block.told <= MINUTE / 4.0;
+        // No API knows when a call in flight will end, so a true wait is a rate's.
+        if !self.block.is_vague() {
+            self.cap.clear();
+        }
+        let may_be_cap = self.block.is_vague() || last_block.refusals == 0.0;
         let is_rate_refuted = self.belief.model.is_some() && !self.belief.guess().stands();
         if may_be_cap && self.cap.explains(first, latency(traffic), is_rate_refuted) {
             self.block.opened = first.now;

@@ -66,8 +66,10 @@ impl Hidden {
             && !(before.belief.model.is_some() && before.is_provoked)
         {
             self.belief.pacers.iter_mut().for_each(|pacer| pacer.saves = 0.0);
-            self.spacing =
-                (is_lone_pass && self.belief.model.is_none()).then(|| Box::new(Spacing::START));
+            self.spacing = None;
+            if is_lone_pass && self.belief.model.is_none() {
+                (self.spacing, self.cap) = (Some(Box::new(Spacing::START)), Cap::OPEN);
+            }
             return Some(
                 "too few calls have passed to measure by, so they only stop going in bursts",
             );
@@ -88,7 +90,9 @@ impl Hidden {
         let call = if calls > HANDFUL { [1.0, units / calls] } else { traffic.usual };
         self.belief = before.belief.revised(block, verdict, call, resumes, traffic);
         // A first block may be a cap's, and a brief one shows little. Only a higher pace can tell.
-        if before.belief.model.is_none() && (block.lasted() <= TICK || self.cap.is_suspect()) {
+        if before.belief.model.is_none()
+            && (block.lasted() <= TICK || self.cap.is_suspect() && block.is_vague())
+        {
             self.belief.test_now();
         }
         (self.panel, self.spacing) = (panel, None);

@@ -82,8 +82,8 @@ impl Schedule {
             *block;
         // Every instance pays for the tests of each, and an unsure measure is kept to only for as
         // long as it has held: a quota that has fallen often comes back soon.
-        let shared = (patience(0.0) * instances * instances).min(LONG_WAIT);
-        let sure = patience(block.refusals * call_secs).max(shared);
+        let shared = (PATIENCE[0] * instances * instances).min(LONG_WAIT);
+        let sure = patience(block.refusals * call_secs, 0.0).max(shared);
         let sure = sure.max((block.stall / PENALTY_BUDGET).min(2.0 * LONG_WAIT));
         let sure = sure
             .min((block.resumes - self.unsure_from).max(MINUTE / 4.0))
@@ -100,7 +100,11 @@ impl Schedule {
     }
 }
 
-/// For how long to keep to a sure measure, if a test is refused `refused` seconds' worth of calls.
-pub(super) fn patience(refused: f64) -> f64 {
-    (refused / REFUSAL_BUDGET).clamp(PATIENCE[0], PATIENCE[1])
+/// For how long to keep to a sure measure, if a test is refused `refused` seconds' worth of calls
+/// and brings a `pause`.
+pub(super) fn patience(refused: f64, pause: f64) -> f64 {
+    (refused / REFUSAL_BUDGET)
+        .clamp(PATIENCE[0], PATIENCE[1])
+        .max(pause / PENALTY_BUDGET)
+        .min(LONGEST_HOLD)
 }

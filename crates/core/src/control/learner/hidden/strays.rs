@@ -3,6 +3,7 @@
 use super::super::lesson::taught;
 use super::super::traffic::Answered;
 use super::super::{HANDFUL, MINUTE, SAME, TICK};
+use super::block::Block;
 use crate::QuotaHint;
 
 /// A cluster is believed at these odds against strays, times the strays that are about.
@@ -24,33 +25,58 @@ pub(super) struct Strays {
     credit: f64,
     /// A long wait during which the API has gone on accepting other calls.
     pub wait: f64,
+    /// Whether the last refusal's wait went unheeded, and no call has passed since.
+    is_unheeded: bool,
 }
 
-taught!(Strays { strays, calls, credit, wait; times: last_at; fresh: last_id, suspects });
+taught!(Strays { strays, calls, credit, wait; times: last_at; fresh: last_id, suspects, is_unheeded });
 
 impl Strays {
-    /// How many refusals a limit has caused, if it caused this one.
-    pub fn blame(&mut self, refusal: &Answered, is_expected: bool) -> Option<f64> {
+    /// How many refusals a limit has caused since the `last_block`, if it caused this one.
+    pub fn blame(
+        &mut self,
+        refusal: &Answered,
+        last_block: &Block,
+        is_expected: bool,
+    ) -> Option<f64> {
         self.add(refusal.call.id, refusal.now);
         let (last, told) = (self.suspects.len() - 1, refusal.told());
         let evidence = (0..last).map(|first| (first, self.evidence(first)));
         let cluster = evidence.filter(|it| it.1 > 0.0).max_by(|a, b| a.1.total_cmp(&b.1));
         let first = cluster.map_or(last, |it| it.0);
         let is_spent = refusal.feedback.tightest().is_some_and(QuotaHint::is_spent);
-        self.strays = if cluster.is_some() || is_spent || told > TICK && told != self.wait {
+        let is_long = told > TICK;
+        let is_idle = is_long && told == self.wait;
+        // To pause for each stray that names a stock wait would hide for good that they are strays.
+        let is_doubted =
+            last_block.is_stock && last_block.refusals == 1.0 && told == last_block.told;
+        self.strays = if cluster.is_some() || is_spent || is_long && !is_idle && !is_doubted {
             self.credit = HANDFUL;
             self.before(first)
-        } else if self.credit > 0.0 && self.before(last) < 1.0 && is_expected {
+        } else if self.credit > 0.0 && self.before(last) < 1.0 && is_expected && !is_idle {
             // Now and then it must wait for company again, or it would never learn of strays.
             self.credit -= 1.0;
             self.before(last)
         } else {
+            self.is_unheeded = is_long && !is_idle;
             return None;
         };
+        self.is_unheeded = false;
         // Were the cluster's calls to count as free of strays, strays would seem ever rarer.
         self.calls = (self.calls - (self.last_id - self.suspects[first].0) as f64).max(0.0);
         self.suspects.clear();
         Some((last + 1 - first) as f64)
+    }
+
+    /// Whether `success` is the first to show that a doubted `wait` does not shut the API.
+    #[inline]
+    pub fn is_witness(&mut self, success: &Answered, wait: f64) -> bool {
+        let is_witness =
+            self.is_unheeded && (0.0..wait - TICK).contains(&(success.sent - self.last_at));
+        if is_witness {
+            (self.wait, self.is_unheeded) = (wait, false);
+        }
+        is_witness
     }
 
     fn add(&mut self, id: u64, now: f64) {
