@@ -1,16 +1,13 @@
 //! Learns a cap on the calls in flight. A call's crowd is the calls in flight, itself included.
 //!
-//! A refusal in a record crowd makes a cap a suspect. A few calls may then go over it: it is
-//! confirmed if one is refused just there, and dropped if they pass.
+//! A refusal in a record crowd makes a cap a suspect. Half a handful of calls may then go over it:
+//! it is confirmed if one is refused just there, and dropped if they pass.
 
 use super::super::lesson::taught;
 use super::super::traffic::Answered;
 use super::super::{HANDFUL, REORDER, SAME, TICK};
 use super::guess::Guess;
 use super::schedule::patience;
-
-/// So many calls that pass over a suspect refute it.
-const WITNESSES: f64 = HANDFUL / 2.0;
 
 pub(super) struct Cap {
     pub guess: Guess,
@@ -74,7 +71,7 @@ impl Cap {
         self.passed = self.passed.max(crowd);
         let is_over = crowd > self.guess.level * (1.0 + SAME);
         self.passed_over = self.passed_over.saturating_add(is_over.into());
-        if f64::from(self.passed_over) >= WITNESSES {
+        if f64::from(self.passed_over) >= HANDFUL / 2.0 {
             self.clear();
         }
     }
@@ -119,19 +116,19 @@ impl Cap {
         let is_record = crowd > 1.0 && passed.max(earlier / 2.0) <= crowd + blur;
         let is_foreseen = is_record
             && self.is_tested_by(refusal)
-            && f64::from(self.passed_over) < WITNESSES
+            && f64::from(self.passed_over) < HANDFUL / 2.0
             && crowd <= level + 1.0 + blur;
         // Quick calls often pass one over a cap, so its test may show nothing. A small crowd recurs
         // under a rate too, and a cap of that size would cost much.
         let is_repeat = is_record
             && is_rate_refuted
             && !self.is_confirmed
-            && crowd > WITNESSES
+            && crowd > HANDFUL / 2.0
             && (self.refused - crowd).abs() < blur;
         if is_foreseen || is_repeat {
             self.confirm(if is_foreseen { level } else { crowd - 1.0 }, refusal, latency);
         } else if is_record {
-            let guess = Guess::new(crowd - 1.0, crowd - 1.0 + WITNESSES, 0.0);
+            let guess = Guess::new(crowd - 1.0, crowd - 1.0 + HANDFUL / 2.0, 0.0);
             *self = Self { guess, ..Self::OPEN };
         } else {
             self.clear();
