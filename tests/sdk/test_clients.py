@@ -147,6 +147,35 @@ class Clients(unittest.TestCase):
             self.assertEqual(self.server.seen, [])
             self.assert_in_flight(0)
 
+    def test_a_buffer_that_httpx_takes_for_numbers_is_not_sent_as_zeros(self):
+        self.enterContext(mock.patch.object(Scripted, "handle_error"))
+        self.assertRaises(TypeError, self.client().put, self.serve(), content=bytearray(b"hi"))
+        self.assertEqual(self.server.seen, [])
+
+    def test_a_retry_below_the_limiter_never_sends_the_end_of_a_stream_alone(self):
+        class Twice(httpx.HTTPTransport):
+            def handle_request(self, request):
+                super().handle_request(request).close()
+                return super().handle_request(request)
+
+        self.enterContext(mock.patch("quotapace._upload.UPLOAD_MEMORY", 5))
+        self.enterContext(mock.patch.object(Scripted, "handle_error"))
+        with httpx.Client(transport=quotapace.Transport(self.limiter, Twice())) as client:
+            pieces = iter([b"too ", b"long"])
+            self.assertRaisesRegex(RuntimeError, "whole", client.put, self.serve(), content=pieces)
+        self.assertEqual([request.body for request in self.server.seen], ["too long"])
+
+    def test_a_hook_of_requests_can_send_a_body_again(self):
+        class Again:
+            def __iter__(self):
+                return iter([b"twi", b"ce"])
+
+        def resend(response, **named):
+            return response.connection.send(response.request.copy(), **named)
+
+        self.session().put(self.serve(), data=Again(), hooks={"response": resend})
+        self.assertEqual([request.body for request in self.server.seen], ["twice"] * 2)
+
     def test_a_file_a_pipe_or_a_buffer_is_sent_again(self):
         def pipe():
             pipe = io.BytesIO(b"twice")

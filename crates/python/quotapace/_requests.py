@@ -81,6 +81,8 @@ class RequestsAdapter(HTTPAdapter):
         finally:
             if upload:
                 upload.forget()
+                # A hook may send `response.request` again, as digest authentication does.
+                request.body = body
 
     def _ask(self, request: requests.PreparedRequest) -> Call:
         host, target = _host_and_target(request.url or "")

@@ -29,9 +29,15 @@ class Kept:
         pieces, self._pieces, self.is_whole = self._pieces, [], False
         self._count(-sum(map(len, pieces)))
 
+    def _start(self) -> list[bytes]:
+        """A retry below the limiter may read it again, and must not take its end for all of it."""
+        if not self.is_whole:
+            raise RuntimeError("the request's body is a stream that can no longer be sent whole")
+        return self._pieces
+
     def _keep(self, piece: bytes | str) -> bytes:
-        # A source may fill one buffer over and over.
-        piece = piece.encode() if isinstance(piece, str) else bytes(piece)
+        # A source may fill one buffer over and over. `bytes` would take a number for a length.
+        piece = piece.encode() if isinstance(piece, str) else b"".join([piece])
         if self.is_whole:
             self._pieces.append(piece)
             self._count(len(piece))
@@ -51,7 +57,7 @@ class Upload(Kept):
         self._rest = iter(source)
 
     def __iter__(self) -> Iterator[bytes]:
-        yield from self._pieces
+        yield from self._start()
         try:
             for piece in self._rest:
                 yield self._keep(piece)
@@ -67,7 +73,7 @@ class AsyncUpload(Kept):
         self._rest = aiter(source)
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        for piece in self._pieces:
+        for piece in self._start():
             yield piece
         try:
             async for piece in self._rest:

@@ -1,6 +1,7 @@
 //! reqwest's bodies that are streams.
 
 use std::io;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
@@ -39,7 +40,7 @@ impl Middleware for Server {
         let mut rest = request.body_mut().take().unwrap();
         let (length, mut pieces) = (rest.size_hint().exact(), Vec::new());
         while pieces.len() < most
-            && let Some(Ok(frame)) = rest.frame().await
+            && let Ok(Some(Ok(frame))) = AssertUnwindSafe(rest.frame()).catch_unwind().await
         {
             pieces.push(frame.into_data().unwrap());
         }
@@ -74,6 +75,11 @@ async fn a_stream_is_sent_again_whole_unless_it_failed_or_was_too_long_to_keep()
 
     let failing = stream_of(vec![Ok("half".into()), Err(io::ErrorKind::Other.into())]);
     let (status, attempts) = post(failing, usize::MAX).await;
+    assert_eq!((status, attempts.len()), (429, 1));
+
+    let rows = [Some("one"), None, Some("three")].into_iter();
+    let rows = rows.map(|row| io::Result::Ok(Frame::data(Bytes::from(row.expect("a bad row")))));
+    let (status, attempts) = post(Body::wrap(StreamBody::new(stream::iter(rows))), 3).await;
     assert_eq!((status, attempts.len()), (429, 1));
 
     for patience in 0..4 {

@@ -26,6 +26,11 @@ pub(super) trait Client: Send {
         request: Self::Request,
     ) -> impl Future<Output = Result<Response<Self::Body>, Self::Error>> + Send;
 
+    /// Whether the last attempt has lost any of the body, so that there can be no other.
+    fn has_lost_body(&self) -> bool {
+        false
+    }
+
     /// Whether it can take another attempt.
     fn get_ready(&mut self) -> impl Future<Output = bool> + Send;
 
@@ -68,6 +73,7 @@ impl Job<'_> {
                 Err(error) => Err(error),
             };
             let next = self.decide(client, &mut attempts, &result);
+            let spare = spare.filter(|_| !client.has_lost_body());
             let (Next::Resend(wait), Some(spare)) = (next, spare) else {
                 if let Ok(response) = &mut result {
                     self.hand_over(response, permit, next);

@@ -141,6 +141,10 @@ impl Client for Below<'_, '_> {
         Ok(with_url_kept(response))
     }
 
+    fn has_lost_body(&self) -> bool {
+        self.upload.as_ref().is_some_and(|upload| !upload.is_whole())
+    }
+
     async fn get_ready(&mut self) -> bool {
         self.upload.as_ref().is_none_or(Upload::rewind)
     }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::pin::Pin;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::{Context, Poll, Waker, ready};
 
 use bytes::Bytes;
@@ -51,6 +51,10 @@ impl Upload {
         reqwest::Body::wrap(Attempt { source: Arc::clone(&self.0), number, start, sent: 0 })
     }
 
+    pub fn is_whole(&self) -> bool {
+        lock(&self.0).kept.is_some()
+    }
+
     /// Whether it can be sent again. If so, it ends the last attempt, which an API may have refused
     /// while it was still being sent.
     pub fn rewind(&self) -> bool {
@@ -72,7 +76,8 @@ impl Drop for Upload {
 impl Source {
     fn keep(&mut self, piece: &Bytes) {
         let Some(kept) = &mut self.kept else { return };
-        kept.push(piece.clone());
+        // A piece may be a small part of a large buffer, which a clone would keep too.
+        kept.push(Bytes::copy_from_slice(piece));
         if ALL_KEPT.fetch_add(piece.len(), Relaxed) + piece.len() > Attempts::UPLOAD_MEMORY {
             self.forget();
         }
@@ -121,6 +126,11 @@ impl Body for Attempt {
     }
 }
 
+/// A source that has panicked may have lost a piece.
 fn lock(source: &Mutex<Source>) -> MutexGuard<'_, Source> {
-    source.lock().unwrap_or_else(PoisonError::into_inner)
+    source.lock().unwrap_or_else(|poisoned| {
+        let mut source = poisoned.into_inner();
+        source.forget();
+        source
+    })
 }
