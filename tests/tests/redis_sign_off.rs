@@ -55,8 +55,8 @@ fn hash(redis: &RedisServer, part: &str) -> BTreeMap<String, String> {
 }
 
 /// A member makes three calls, of which the last is throttled. Its runtime ends when it has sent a
-/// command of that `stage`, which reaches Redis only after the sign-off of the ending process.
-async fn ends_with_a_late(stage: &'static str) {
+/// command of that `stage`. That is lost, or reaches Redis only after the ending process's sign-off.
+async fn ends_after_sending(stage: &'static str, is_lost: bool) {
     let redis = RedisServer::start();
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = redis.url().replace(&redis.address(), &listener.local_addr().unwrap().to_string());
@@ -78,9 +78,14 @@ async fn ends_with_a_late(stage: &'static str) {
     // With one thread, the member hears of the throttle and the closing together.
     let runtime = || Builder::new_current_thread().enable_all().build().unwrap();
     let process = tokio::task::spawn_blocking(move || runtime().block_on(job));
-    let late = intercept(&listener, &redis, stage).await;
+    let late = Some(intercept(&listener, &redis, stage).await).filter(|_| !is_lost);
+    if is_lost {
+        // For the member to hear that its connection has broken.
+        tokio::time::sleep(Duration::from_millis(200)).await;
+    }
     end.send(()).unwrap();
-    let (mut member, _) = listener.accept().await.unwrap();
+    let signing_off = tokio::time::timeout(Duration::from_secs(60), listener.accept());
+    let (mut member, _) = signing_off.await.expect("it signs off").unwrap();
     let mut server = TcpStream::connect(redis.address()).await.unwrap();
     copy_bidirectional(&mut member, &mut server).await.unwrap();
     process.await.unwrap();
@@ -91,7 +96,9 @@ async fn ends_with_a_late(stage: &'static str) {
     assert!(rows.is_empty() && news.contains_key("paused_until"), "{signed_off:?}");
     assert_eq!(claims["sum"], "3");
 
-    late.arrive(&redis).await;
+    if let Some(late) = late {
+        late.arrive(&redis).await;
+    }
     assert_eq!(stored(), signed_off);
     let marks: Vec<String> = redis.query(&["KEYS", "*:left:*"]);
     assert!(redis.query::<i64>(&["TTL", &marks[0]]) > 0);
@@ -100,11 +107,17 @@ async fn ends_with_a_late(stage: &'static str) {
 #[tokio::test]
 #[ignore = "needs redis-server or valkey-server"]
 async fn a_sign_off_is_repeated_in_full_and_counts_once() {
-    ends_with_a_late("leaving").await;
+    ends_after_sending("leaving", false).await;
 }
 
 #[tokio::test]
 #[ignore = "needs redis-server or valkey-server"]
 async fn a_heartbeat_that_arrives_after_the_sign_off_takes_no_seat() {
-    ends_with_a_late("staying").await;
+    ends_after_sending("staying", false).await;
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server or valkey-server"]
+async fn a_member_whose_last_heartbeat_has_just_failed_still_signs_off() {
+    ends_after_sending("staying", true).await;
 }

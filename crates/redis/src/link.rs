@@ -24,7 +24,8 @@ enum State {
     /// Errors still go to the caller, so they are not logged.
     New,
     Up(Connection),
-    Down,
+    /// Until it next tries to connect it knows the way, for a process that ends meanwhile.
+    Down(Option<Connection>),
 }
 
 impl Link {
@@ -48,10 +49,13 @@ impl Link {
         if let Some(result) = self.run_if_up(script, timeout).await {
             return result;
         }
+        if let State::Down(last) = &mut *self.state() {
+            *last = None;
+        }
         let mut connection = self.within(CONNECT_TIMEOUT, self.route.connect()).await?;
         self.within(timeout, connection.check_login()).await?;
         let answer = self.within(timeout, connection.run(script)).await?;
-        if matches!(self.replace(State::Up(connection)), State::Down) {
+        if matches!(self.replace(State::Up(connection)), State::Down(_)) {
             tracing::info!(address = self.address, "Redis is back");
         }
         Ok(answer)
@@ -70,14 +74,24 @@ impl Link {
 
     /// Drops the connection, and warns once for each outage.
     pub fn go_down(&self, error: &Error) {
-        if !matches!(self.replace(State::Down), State::Down) {
-            tracing::warn!(%error, "going on without Redis until it is back");
-        }
+        let mut state = self.state();
+        let last = match &*state {
+            State::Down(_) => return,
+            State::New => None,
+            State::Up(connection) => Some(connection.clone()),
+        };
+        *state = State::Down(last);
+        drop(state);
+        tracing::warn!(%error, "going on without Redis until it is back");
     }
 
-    /// Runs a script without a runtime, if the link is up.
+    /// Runs a script without a runtime, unless Redis has proved to be away.
     pub fn run_blocking(&self, script: &Invocation) {
-        if let Some(Err(error)) = self.connection().map(|up| up.run_blocking(script)) {
+        let last = match &*self.state() {
+            State::Up(last) | State::Down(Some(last)) => last.clone(),
+            State::New | State::Down(None) => return,
+        };
+        if let Err(error) = last.run_blocking(script) {
             self.go_down(&Error::from_redis(self.address.clone(), &error));
         }
     }
@@ -106,7 +120,7 @@ impl Link {
     fn connection(&self) -> Option<Connection> {
         match &*self.state() {
             State::Up(connection) => Some(connection.clone()),
-            State::New | State::Down => None,
+            State::New | State::Down(_) => None,
         }
     }
 
