@@ -135,6 +135,27 @@ fn it_never_goes_under_a_minimum_that_is_set() {
     assert!((6000..12_000).filter(is_sent).count() >= 4100);
 }
 
+/// Whether it pauses at each of six lone refusals that come amid steady traffic. No call is sent
+/// during their waits, as with a caller who sends one at a time.
+fn pauses_for_lone(refusal: &Feedback) -> [bool; 6] {
+    let mut limiter = learner();
+    [0, 100, 200, 300, 400, 500].map(|second| {
+        offer(&mut limiter, second..second + 20, 2);
+        let now = f64::from(second + 30);
+        refuse(&mut limiter, now, refusal);
+        limiter.status(at(now)).pause.is_some()
+    })
+}
+
+#[test]
+fn a_stock_wait_is_doubted_only_once_unless_a_call_passes_and_a_ban_never() {
+    let mut refusal = Feedback::throttled(secs(60));
+    let pauses = pauses_for_lone(&refusal);
+    assert!(pauses.contains(&false) && !pauses.windows(2).any(|it| it == [false; 2]), "{pauses:?}");
+    refusal.is_ban = true;
+    assert_eq!(pauses_for_lone(&refusal), [true; 6]);
+}
+
 #[test]
 fn a_volley_cuts_once() {
     let (mut limiter, throttle) = (busy_learner(), Feedback::throttled(secs(10)));

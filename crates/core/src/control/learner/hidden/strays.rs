@@ -2,7 +2,7 @@
 
 use super::super::lesson::taught;
 use super::super::traffic::Answered;
-use super::super::{HANDFUL, MINUTE, SAME, TICK};
+use super::super::{HANDFUL, LONG_WAIT, MINUTE, SAME, TICK};
 use super::block::Block;
 use crate::QuotaHint;
 
@@ -25,7 +25,7 @@ pub(super) struct Strays {
     credit: f64,
     /// A long wait during which the API has gone on accepting other calls.
     pub wait: f64,
-    /// Whether the last refusal's wait went unheeded, and no call has passed since.
+    /// Whether the last refusal's wait went unheeded, and no call has passed during it.
     is_unheeded: bool,
 }
 
@@ -46,10 +46,11 @@ impl Strays {
         let first = cluster.map_or(last, |it| it.0);
         let is_spent = refusal.feedback.tightest().is_some_and(QuotaHint::is_spent);
         let is_long = told > TICK;
-        let is_idle = is_long && told == self.wait;
+        let is_grave = refusal.feedback.is_ban || told > LONG_WAIT;
+        let is_idle = is_long && told == self.wait && !is_grave;
         // To pause for each stray that names a stock wait would hide for good that they are strays.
-        let is_doubted =
-            last_block.is_stock && last_block.refusals == 1.0 && told == last_block.told;
+        let is_stock = last_block.is_stock && last_block.refusals == 1.0 && told == last_block.told;
+        let is_doubted = is_stock && !self.is_unheeded && !is_grave;
         self.strays = if cluster.is_some() || is_spent || is_long && !is_idle && !is_doubted {
             self.credit = HANDFUL;
             self.before(first)

@@ -138,7 +138,8 @@ impl Quota {
         self.size = size.unwrap_or(self.size.max(left + 1.0));
         let reset =
             hint.reset.map(|(Reset::MoreRoomIn(wait) | Reset::FullIn(wait))| wait.as_secs_f64());
-        (self.is_window_stated, self.is_padded) = (hint.window.is_some(), hint.is_reset_padded);
+        self.is_window_stated = hint.window.is_some();
+        self.is_padded |= hint.is_reset_padded;
         self.window = hint
             .window
             .map_or(self.window.max(reset.unwrap_or(MINUTE)), |window| window.as_secs_f64())
