@@ -14,9 +14,10 @@ const SDK = join(import.meta.dirname, "../sdk");
 const PACKAGES = join(PROGRAMS, "../test-packages");
 const PYTHON = join(SDK, ".venv/bin/python");
 
-const ON_PATH = join(PROGRAMS, "../test-path");
+// Each worker makes its own afresh.
+const ON_PATH = join(PROGRAMS, "../test-path", process.env.TEST_PARALLEL_INDEX ?? "0");
 rmSync(ON_PATH, { recursive: true, force: true });
-mkdirSync(ON_PATH);
+mkdirSync(ON_PATH, { recursive: true });
 symlinkSync(CLI, join(ON_PATH, "quotapace"));
 
 export const PATH = `${ON_PATH}:${process.env.PATH}`;
