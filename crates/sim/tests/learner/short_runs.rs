@@ -75,6 +75,27 @@ fn first_calls_that_a_new_connection_holds_up_teach_no_low_rate() {
     }
 }
 
+#[test]
+fn a_probe_that_is_refused_slowly_does_not_split_a_block() {
+    let world = express(20.0, 15.0, None);
+    let (api, refusal_latency) = (ApiModel { retry_after: false, ..world.api }, Some(0.1));
+    let uneven = Scenario { api, refusal_latency, latency_spread: 1.0, delay: 0.02, ..world };
+    assert!(assert_good(&uneven, 0.94, 0.02).mean_throttled < 0.012);
+}
+
+#[test]
+fn workers_that_are_all_busy_do_not_pass_for_a_cap_again_and_again() {
+    let (latency, refusal_latency, latency_spread) = (0.5, None, 0.0);
+    let api = ApiModel { counting: Fixed, window: 1.0, ..ApiModel::default() };
+    let world =
+        Scenario { api, quota: 6000.0, latency, refusal_latency, latency_spread, ..short_run() };
+    let learner = Trial::entrant(Mode::Adaptive(ControllerKind::Learner));
+    for seed in (1..=40).chain([2185, 2248]) {
+        let score = Trial::new(Scenario { seed, ..world.clone() }).score(&learner);
+        assert!(score.throttled < 0.03, "{seed}: {score:?}");
+    }
+}
+
 /// Its first wait fits the end of a much longer window as well.
 #[test]
 fn a_short_window_that_is_taken_for_a_long_one_is_tested_while_it_is_filled() {

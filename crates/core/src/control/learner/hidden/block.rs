@@ -139,9 +139,12 @@ impl Block {
     }
 
     /// Takes `call` for the probe, and gives the time at which it has passed unless it is refused.
-    pub fn probe(&mut self, now: f64, call: &Call) -> f64 {
+    /// A success takes `latency`.
+    pub fn probe(&mut self, now: f64, call: &Call, latency: Option<f64>) -> f64 {
         (self.opened, self.probe_id) = (now, Some(call.id));
-        now + PROBE_HOLD * self.slowest_refusal
+        // A quick answer is waited for, or one slow refusal would split the block in two.
+        let is_quick = latency.is_some_and(|latency| latency < TICK / 2.0);
+        now + (PROBE_HOLD * self.slowest_refusal).max(if is_quick { TICK / 2.0 } else { 0.0 })
     }
 
     fn compare(&mut self, told: f64) {

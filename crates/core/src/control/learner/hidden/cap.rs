@@ -140,6 +140,10 @@ impl Cap {
     /// Hears of another call that was out when the block began. A refused call takes no place, so
     /// a cap cannot refuse many in one crowd, unless it then shuts every call out.
     pub fn refuse_too(&mut self, refusal: &Answered, latency: f64) {
+        if self.refusals == 0 {
+            // It has been refuted, or was never asked.
+            return;
+        }
         self.refused = self.refused.max(crowd(refusal));
         self.refusals = self.refusals.saturating_add(1);
         let most = self.refused - f64::from(self.refusals) + blur(refusal, latency);

@@ -121,7 +121,7 @@ impl Hidden {
         let was_held = self.cap.release(now, call.in_flight) | std::mem::take(&mut self.was_held);
         let mut most_saved = if was_held { GRAIN } else { traffic.bounds.burst_secs.max(GRAIN) };
         if self.block.awaits_probe() {
-            self.shut_until = self.block.probe(now, call);
+            self.shut_until = self.block.probe(now, call, traffic.latency);
             most_saved = 0.0;
         } else if self.spacing.is_some() {
             most_saved = 0.0;
