@@ -42,6 +42,7 @@ class _Pacer:
         units. With `max_attempts=1` no call is sent again.
         """
         self._client = limiter._core.client(provider, max_attempts)
+        self._resends = max_attempts > 1
         self._cost = cost
         self._given = transport
         self._made: dict[tuple[Library, str | None], Any] = {}
@@ -73,7 +74,7 @@ class Transport(_Pacer, BaseTransport, BaseTransport2):
         below = self._given or self._below(library, request.url)
         call, response, upload = self._ask(library, request), None, None
         try:
-            if not _can_repeat(library, request.stream):
+            if self._resends and not _can_repeat(library, request.stream):
                 upload = library.upload(request.stream)
             if call.has_wishes or upload:
                 request = _to_send(library, request, upload)
@@ -136,7 +137,7 @@ class AsyncTransport(_Pacer, AsyncBaseTransport, AsyncBaseTransport2):
         below = self._given or self._below(library, request.url)
         call, response, upload = self._ask(library, request), None, None
         try:
-            if not _can_repeat(library, request.stream):
+            if self._resends and not _can_repeat(library, request.stream):
                 upload = library.async_upload(request.stream)
             if call.has_wishes or upload:
                 request = _to_send(library, request, upload)

@@ -36,6 +36,7 @@ class RequestsAdapter(HTTPAdapter):
     ) -> None:
         super().__init__(**pool)
         self._client = limiter._core.client(provider, max_attempts)
+        self._resends = max_attempts > 1
         self._cost = cost
 
     def send(
@@ -43,7 +44,8 @@ class RequestsAdapter(HTTPAdapter):
     ) -> requests.Response:
         body: Any = request.body
         start = body.tell() if is_seekable(body) else None
-        upload = Upload(_pieces(body)) if start is None and _is_stream(body) else None
+        needs_copy = self._resends and start is None and _is_stream(body)
+        upload = Upload(_pieces(body)) if needs_copy else None
         call = self._ask(request)
         try:
             if call.has_wishes or upload:

@@ -39,8 +39,7 @@ async def wait_async(call: Call) -> None:
 
 def has_turn(call: Call, upload: Kept | None) -> bool:
     """Waits to send a call again. Its last answer tells the caller more than a rejection would."""
-    if upload and not upload.is_whole:
-        call.end()
+    if _ends_for_lost_body(call, upload):
         return False
     try:
         wait(call)
@@ -50,11 +49,17 @@ def has_turn(call: Call, upload: Kept | None) -> bool:
 
 
 async def has_turn_async(call: Call, upload: Kept | None) -> bool:
-    if upload and not upload.is_whole:
-        call.end()
+    if _ends_for_lost_body(call, upload):
         return False
     try:
         await wait_async(call)
     except Rejected:
         return False
     return True
+
+
+def _ends_for_lost_body(call: Call, upload: Kept | None) -> bool:
+    is_lost = upload is not None and not upload.is_whole
+    if is_lost:
+        call.end()
+    return is_lost

@@ -72,7 +72,7 @@ impl Link {
         Some(result.inspect_err(|error| self.go_down(error)))
     }
 
-    /// Drops the connection, and warns once for each outage.
+    /// Warns once for each outage. The connection stays for a sign-off, until the next attempt to connect.
     pub fn go_down(&self, error: &Error) {
         let mut state = self.state();
         let last = match &*state {
