@@ -22,6 +22,16 @@ fn frequent_strays_that_name_a_long_stock_wait_are_found_out() {
 }
 
 #[test]
+fn strays_with_a_long_stock_wait_leave_no_measure_of_their_own_behind() {
+    // A quota that is low enough for the workers to fill, though each stray holds one for a minute.
+    let run = summary("strays", |world| {
+        (world.api.strays, world.api.constant_wait) = (0.04, Some(60));
+        (world.quota, world.api.window, world.latency) = (600.0, 60.0, 0.1);
+    });
+    assert!(run.mean_use > 0.85 && run.worst_use > 0.6, "{run:?}");
+}
+
+#[test]
 fn a_cap_is_learned_behind_a_long_stock_wait_or_a_penalty() {
     let stock = summary("in-flight", |world| world.api.constant_wait = Some(30));
     let penalty = summary("in-flight", |world| world.api.penalty = 60);

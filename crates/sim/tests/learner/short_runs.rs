@@ -83,6 +83,31 @@ fn a_probe_that_is_refused_slowly_does_not_split_a_block() {
     assert!(assert_good(&uneven, 0.94, 0.02).mean_throttled < 0.012);
 }
 
+/// HAProxy's estimate opens late, so the probe that passes comes long after the window's end.
+#[test]
+fn a_first_measure_that_late_probes_gave_is_soon_tested() {
+    let world = express(20.0, 10.0, None);
+    let (retry_after, counts_refused, fixed_kind) = (false, true, FixedKind::Blended);
+    let api = ApiModel { retry_after, counts_refused, fixed_kind, ..world.api };
+    assert_good(&Scenario { api, latency: 0.005, delay: 0.005, ..world }, 0.8, 0.02);
+}
+
+#[test]
+fn a_slow_server_with_no_burst_refuses_few_calls_at_the_start() {
+    // Ten refusals in a run are forgiven.
+    assert_good(&nginx("1 requests/200ms bucket"), 0.95, 0.003);
+}
+
+#[test]
+fn first_calls_that_overtake_each_other_do_not_halve_a_cap() {
+    let world = Scenario { cold_start: 0.1, latency: 0.2, ..nginx("2 in flight") };
+    let learner = Trial::entrant(Mode::Adaptive(ControllerKind::Learner));
+    for seed in (1..=40).chain([2016, 2041]) {
+        let score = Trial::new(Scenario { seed, ..world.clone() }).score(&learner);
+        assert!(score.used > 0.9, "{seed}: {score:?}");
+    }
+}
+
 #[test]
 fn workers_that_are_all_busy_do_not_pass_for_a_cap_again_and_again() {
     let (latency, refusal_latency, latency_spread) = (0.5, None, 0.0);

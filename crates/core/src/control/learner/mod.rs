@@ -44,6 +44,8 @@ const HANDFUL: f64 = 8.0;
 const SAME: f64 = 0.07;
 /// Calls that are sent within this many seconds of each other may reach the API in either order.
 const REORDER: f64 = 0.05;
+/// A wait of more seconds than this makes tests rare, so a wrong measure would last.
+const DEAR_WAIT: f64 = 15.0;
 /// A wait of more seconds than this says nothing of a rate.
 const LONG_WAIT: f64 = 300.0;
 

@@ -7,7 +7,7 @@ use super::super::lesson::taught;
 use super::super::traffic::Answered;
 use super::super::{HANDFUL, REORDER, SAME, TICK};
 use super::guess::Guess;
-use super::schedule::patience;
+use super::schedule::patience_with_cap;
 
 pub(super) struct Cap {
     pub guess: Guess,
@@ -17,9 +17,10 @@ pub(super) struct Cap {
     passed_over: u8,
     /// What passed before that, for a block that follows before any call has.
     earlier: f64,
-    /// The largest crowd among the refusals of the last block, and their number.
+    /// The largest crowd among the refusals of the last block, and their number while it may
+    /// still explain them.
     refused: f64,
-    refusals: u8,
+    refusals: Option<u8>,
     /// When a call last went over it.
     over_at: f64,
     held_from: Option<f64>,
@@ -39,7 +40,7 @@ impl Cap {
         passed_over: 0,
         earlier: 0.0,
         refused: 0.0,
-        refusals: 0,
+        refusals: None,
         over_at: f64::NEG_INFINITY,
         held_from: None,
     };
@@ -62,7 +63,9 @@ impl Cap {
         if f64::from(crowd) > self.guess.level {
             self.over_at = now;
         }
-        self.held_from.take().map(|from| self.guess.grow(now, now - from, 0.0)).is_some()
+        let Some(from) = self.held_from.take() else { return false };
+        self.guess.grow(now, now - from, 0.0);
+        true
     }
 
     #[inline]
@@ -107,6 +110,12 @@ impl Cap {
         }
     }
 
+    /// The same, for the whole of the block that has begun.
+    pub fn rule_out(&mut self) {
+        self.clear();
+        self.refusals = None;
+    }
+
     /// Whether it explains the block that begins with `refusal`. A success takes `latency`, and
     /// the rate that the last block seemed to show may have proved far too low.
     pub fn explains(&mut self, refusal: &Answered, latency: f64, is_rate_refuted: bool) -> bool {
@@ -126,34 +135,33 @@ impl Cap {
             && crowd > HANDFUL / 2.0
             && (self.refused - crowd).abs() < blur;
         if is_foreseen || is_repeat {
-            self.confirm(if is_foreseen { level } else { crowd - 1.0 }, refusal, latency);
+            // The suspect may come of calls that overtook each other, which a quick refusal rules out.
+            let is_sharp = crowd * (refusal.now - refusal.sent) < SAME * latency;
+            let is_kept = is_foreseen && !(is_sharp && crowd > level);
+            self.confirm(if is_kept { level } else { crowd - 1.0 }, refusal, latency);
         } else if is_record {
             let guess = Guess::new(crowd - 1.0, crowd - 1.0 + HANDFUL / 2.0, 0.0);
             *self = Self { guess, ..Self::OPEN };
         } else {
             self.clear();
         }
-        (self.earlier, self.refused, self.refusals) = (earlier, crowd, 1);
+        (self.earlier, self.refused, self.refusals) = (earlier, crowd, Some(1));
         is_foreseen || is_repeat
     }
 
     /// Hears of another call that was out when the block began. A refused call takes no place, so
     /// a cap cannot refuse many in one crowd, unless it then shuts every call out.
     pub fn refuse_too(&mut self, refusal: &Answered, latency: f64) {
-        if self.refusals == 0 {
-            // It has been refuted, or was never asked.
-            return;
-        }
-        self.refused = self.refused.max(crowd(refusal));
-        self.refusals = self.refusals.saturating_add(1);
-        let most = self.refused - f64::from(self.refusals) + blur(refusal, latency);
+        let Some(refusals) = self.refusals.map(|count| count.saturating_add(1)) else { return };
+        (self.refused, self.refusals) = (self.refused.max(crowd(refusal)), Some(refusals));
+        let most = self.refused - f64::from(refusals) + blur(refusal, latency);
         if refusal.told() <= TICK && most < self.guess.level.min(self.earlier) {
             *self = Self { earlier: self.earlier, ..Self::OPEN };
         }
     }
 
     fn confirm(&mut self, level: f64, refusal: &Answered, latency: f64) {
-        let test_at = refusal.now + patience(latency / level, refusal.told());
+        let test_at = refusal.now + patience_with_cap(latency / level, refusal.told());
         let guess = Guess::new(level, level, test_at);
         *self = Self { guess, is_confirmed: true, ..Self::OPEN };
     }

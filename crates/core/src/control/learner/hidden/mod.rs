@@ -25,7 +25,7 @@ use super::bounds::Bounds;
 use super::history::GRAIN;
 use super::lesson::taught;
 use super::traffic::{Answered, Traffic, amounts};
-use super::{Amounts, HANDFUL, MINUTE, REQUESTS, SAME, TICK, UNITS};
+use super::{Amounts, DEAR_WAIT, HANDFUL, MINUTE, REQUESTS, SAME, TICK, UNITS};
 use crate::{Call, Candidate};
 use belief::Belief;
 use block::Block;
@@ -155,8 +155,13 @@ impl Hidden {
             self.shut_until = 0.0;
         }
         if self.strays.is_witness(answer, self.block.told) {
-            // The measure may rest on nothing but strays.
-            self.belief.test_now();
+            // What it has learned may rest on nothing but strays.
+            if self.block.told > DEAR_WAIT {
+                self.forget_rate(traffic);
+                self.cap = Cap::OPEN;
+            } else {
+                self.belief.test_now();
+            }
         }
         // The crowds of earlier calls may have held calls that were then refused.
         if answer.sent >= self.block.opened {
@@ -218,6 +223,10 @@ impl Hidden {
             let pace = self.sending_pace(unit, traffic);
             self.belief.pacers[unit].reprice(now, pace);
         }
+    }
+
+    fn forget_rate(&mut self, traffic: &Traffic) {
+        (self.belief, self.panel, self.climb) = (start(&traffic.bounds), Panel::default(), 0.0);
     }
 
     /// The pace of `unit` over a whole window.

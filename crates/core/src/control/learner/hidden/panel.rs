@@ -1,7 +1,7 @@
 //! The models that compete to explain the blocks, by Bayes' rule. Each has a seat for each unit.
 
 use super::super::lesson::taught;
-use super::super::{HANDFUL, MINUTE, REQUESTS, SAME, UNITS};
+use super::super::{DEAR_WAIT, HANDFUL, MINUTE, REQUESTS, SAME, UNITS};
 use super::block::Block;
 use super::evidence::{Evidence, Spell};
 use super::model::{Model, NOISE, Reading, density};
@@ -106,7 +106,7 @@ impl Panel {
             models().zip(&self.seats).map(|((model, _), pair)| (model, pair[blamed])).collect();
         seats.sort_unstable_by(|a, b| a.1.rate.total_cmp(&b.1.rate));
         let odds = |(_, seat): &(Model, Seat)| f64::from(seat.odds) / whole;
-        let hope = HOPE[usize::from(is_surprise || fee > MINUTE / 4.0)];
+        let hope = HOPE[usize::from(is_surprise || fee > DEAR_WAIT)];
         let tried = quantile(&seats, odds, hope);
         let near = seats.iter().filter(|it| f64::from(it.1.rate / tried.1.rate - 1.0).abs() < SAME);
         let (model, seat) = *near.fold(tried, |a, b| if b.1.odds > a.1.odds { b } else { a });

@@ -50,7 +50,10 @@ impl Hidden {
                 || traffic.bounds.instances > 1.0;
             let Some(refusals) = self.strays.blame(refusal, &self.block, is_expected) else {
                 // Its turn goes to the next call. A stray lets that one pass, and a limit does not.
-                self.amend(refusal.amounts().map(|amount| -amount), traffic);
+                // The first calls have gone in a burst, so they need no more company.
+                if traffic.latency.is_some() {
+                    self.amend(refusal.amounts().map(|amount| -amount), traffic);
+                }
                 return plain(Rule::Excused, 0.0);
             };
             if self.open_block(refusal, refusals, traffic) {
@@ -102,7 +105,7 @@ impl Hidden {
         (self.block, self.revision) = (last_block.next(first, refusals - 1.0), None);
         // No API knows when a call in flight will end, so a true wait is a rate's.
         if !self.block.is_vague() {
-            self.cap.clear();
+            self.cap.rule_out();
         }
         let may_be_cap = self.block.is_vague() || last_block.refusals == 0.0;
         let is_rate_refuted = self.belief.model.is_some() && !self.belief.guess().stands();

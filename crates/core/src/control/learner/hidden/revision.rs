@@ -3,13 +3,13 @@
 use super::super::lesson::taught;
 use super::super::traffic::Traffic;
 use super::super::{HANDFUL, LONG_WAIT, MINUTE, REORDER, REQUESTS, SAME, TICK, UNITS};
+use super::Hidden;
 use super::belief::Belief;
 use super::block::Block;
 use super::cap::Cap;
 use super::evidence::Evidence;
 use super::panel::Panel;
 use super::spacing::Spacing;
-use super::{Hidden, start};
 use crate::Counting;
 
 /// What a block found. As the block goes on, the belief is revised afresh from this.
@@ -40,14 +40,14 @@ impl Hidden {
         self.panel.clone_from(&before.panel);
 
         if block.lasted() > LONG_WAIT {
-            (self.belief, self.panel, self.climb) = (start(&traffic.bounds), Panel::default(), 0.0);
+            self.forget_rate(traffic);
             return Some("so long a wait says nothing of the rate, so the pace starts afresh");
         }
         let [from, to] =
             [-REORDER, REORDER].map(|side| history.since(block.began + side, REQUESTS));
         let is_lone_pass = from - to == 1.0 && block.refusals > 1.0 && block.lasted() <= TICK;
         if before.last_block.refusals == 0.0 && !is_lone_pass && block.may_be_of_a_bunch(history) {
-            (self.belief, self.climb) = (start(&traffic.bounds), 0.0);
+            self.forget_rate(traffic);
             self.belief.pacers.iter_mut().for_each(|pacer| pacer.saves = 0.0);
             self.cap = Cap::OPEN;
             return Some(

@@ -1,7 +1,7 @@
 //! How far under a measure to stay, and for how long before it is tested.
 
 use super::super::lesson::taught;
-use super::super::{HANDFUL, LONG_WAIT, MINUTE, SAME, TICK};
+use super::super::{DEAR_WAIT, HANDFUL, LONG_WAIT, MINUTE, SAME, TICK};
 use super::model::NOISE;
 use super::panel::Verdict;
 
@@ -24,6 +24,8 @@ pub(super) struct Outcome {
     pub is_surprise: bool,
     /// Whether it was the first, and too brief to show the window.
     pub is_sketchy: bool,
+    /// Whether it was the first, and only probes found its end. They overshoot as they back off.
+    pub is_timed_by_probes: bool,
     /// Whether it named a long wait that no block had named before.
     pub is_new_wait: bool,
     /// The new measure over the last one.
@@ -69,7 +71,7 @@ impl Schedule {
 
     pub fn margin(self, block: &Outcome) -> f64 {
         let Verdict { model, fee, .. } = block.verdict;
-        let dearness = (block.instances - 1.0).min(1.0) + (fee / (MINUTE / 4.0)).min(1.0);
+        let dearness = (block.instances - 1.0).min(1.0) + (fee / DEAR_WAIT).min(1.0);
         // Uneven delays move calls across the edge of a short window, and calls come whole.
         let unevenness = 2.0 * NOISE * TICK / model.window.max(TICK)
             + (block.call_secs / MINUTE * (1.0 + self.surprises)).min(1.0) / 4.0;
@@ -83,11 +85,10 @@ impl Schedule {
         // Every instance pays for the tests of each, and an unsure measure is kept to only for as
         // long as it has held: a quota that has fallen often comes back soon.
         let shared = (PATIENCE[0] * instances * instances).min(LONG_WAIT);
-        let sure = patience(block.refusals * call_secs, 0.0).max(shared);
+        let sure = patience(block.refusals * call_secs).max(shared);
         let sure = sure.max((block.stall / PENALTY_BUDGET).min(2.0 * LONG_WAIT));
-        let sure = sure
-            .min((block.resumes - self.unsure_from).max(MINUTE / 4.0))
-            .max(fee * instances / PENALTY_BUDGET);
+        let held = if block.is_timed_by_probes { 0.0 } else { block.resumes - self.unsure_from };
+        let sure = sure.min(held.max(MINUTE / 4.0)).max(fee * instances / PENALTY_BUDGET);
         // Putting off a test that is likely to pay only loses more.
         let doubt = (upside / SAME) * (upside / SAME);
         // Slow clients, above all those that share a quota, would do little else than test.
@@ -100,11 +101,12 @@ impl Schedule {
     }
 }
 
-/// For how long to keep to a sure measure, if a test is refused `refused` seconds' worth of calls
-/// and brings a `pause`.
-pub(super) fn patience(refused: f64, pause: f64) -> f64 {
-    (refused / REFUSAL_BUDGET)
-        .clamp(PATIENCE[0], PATIENCE[1])
-        .max(pause / PENALTY_BUDGET)
-        .min(LONGEST_HOLD)
+/// For how long to keep to a sure measure, if a test is refused `refused` seconds' worth of calls.
+fn patience(refused: f64) -> f64 {
+    (refused / REFUSAL_BUDGET).clamp(PATIENCE[0], PATIENCE[1])
+}
+
+/// The same for a cap, whose test also brings a `pause`.
+pub(super) fn patience_with_cap(refused: f64, pause: f64) -> f64 {
+    patience(refused).max(pause / PENALTY_BUDGET).min(LONGEST_HOLD)
 }

@@ -9,7 +9,7 @@ use super::super::lesson::taught;
 use super::super::traffic::Answered;
 
 /// The least and the most that a refusal takes off the pace. It takes more the sooner it comes.
-const CUT: [f64; 2] = [0.03, 0.3];
+const CUT: [f64; 2] = [0.02, 0.3];
 
 pub(super) struct Spacing {
     /// The last cut, which the calls since then win back. Zero until the start has met the limit.

@@ -2,7 +2,7 @@
 
 use super::super::lesson::taught;
 use super::super::traffic::Answered;
-use super::super::{HANDFUL, LONG_WAIT, MINUTE, SAME, TICK};
+use super::super::{DEAR_WAIT, HANDFUL, LONG_WAIT, MINUTE, SAME, TICK};
 use super::block::Block;
 use crate::QuotaHint;
 
@@ -10,6 +10,18 @@ use crate::QuotaHint;
 const ODDS: f64 = 50.0;
 /// Strays are remembered for this many calls, or for two minutes if that is longer.
 const MEMORY_CALLS: f64 = 1000.0;
+
+/// What to make of the wait that a lone refusal names.
+#[derive(PartialEq)]
+enum Wait {
+    /// It says nothing either way.
+    Short,
+    Heeded,
+    /// The next calls go, to show whether the API is shut.
+    Doubted,
+    /// Strays have named it.
+    Idle,
+}
 
 #[derive(Default)]
 pub(super) struct Strays {
@@ -40,26 +52,24 @@ impl Strays {
         is_expected: bool,
     ) -> Option<f64> {
         self.add(refusal.call.id, refusal.now);
-        let (last, told) = (self.suspects.len() - 1, refusal.told());
+        let (last, wait) =
+            (self.suspects.len() - 1, self.judge_wait(refusal, last_block, is_expected));
+        // The longer a needless pause would be, the more evidence it takes.
+        let bar = if wait == Wait::Idle { libm::log(refusal.told()) } else { 0.0 };
         let evidence = (0..last).map(|first| (first, self.evidence(first)));
-        let cluster = evidence.filter(|it| it.1 > 0.0).max_by(|a, b| a.1.total_cmp(&b.1));
+        let cluster = evidence.filter(|it| it.1 > bar).max_by(|a, b| a.1.total_cmp(&b.1));
         let first = cluster.map_or(last, |it| it.0);
         let is_spent = refusal.feedback.tightest().is_some_and(QuotaHint::is_spent);
-        let is_long = told > TICK;
-        let is_grave = refusal.feedback.is_ban || told > LONG_WAIT;
-        let is_idle = is_long && told == self.wait && !is_grave;
-        // To pause for each stray that names a stock wait would hide for good that they are strays.
-        let is_stock = last_block.is_stock && last_block.refusals == 1.0 && told == last_block.told;
-        let is_doubted = is_stock && !self.is_unheeded && !is_grave;
-        self.strays = if cluster.is_some() || is_spent || is_long && !is_idle && !is_doubted {
+        self.strays = if cluster.is_some() || is_spent || wait == Wait::Heeded {
             self.credit = HANDFUL;
             self.before(first)
-        } else if self.credit > 0.0 && self.before(last) < 1.0 && is_expected && !is_idle {
+        } else if wait == Wait::Short && is_expected && self.credit > 0.0 && self.before(last) < 1.0
+        {
             // Now and then it must wait for company again, or it would never learn of strays.
             self.credit -= 1.0;
             self.before(last)
         } else {
-            self.is_unheeded = is_long && !is_idle;
+            self.is_unheeded = wait == Wait::Doubted;
             return None;
         };
         self.is_unheeded = false;
@@ -78,6 +88,23 @@ impl Strays {
             (self.wait, self.is_unheeded) = (wait, false);
         }
         is_witness
+    }
+
+    fn judge_wait(&self, refusal: &Answered, last_block: &Block, is_expected: bool) -> Wait {
+        let told = refusal.told();
+        // To pause for each stray that names a stock wait would hide for good that they are strays.
+        let is_suspect = told == last_block.told && last_block.refusals == 1.0 && !self.is_unheeded;
+        if refusal.feedback.is_ban && told > TICK || told > LONG_WAIT {
+            Wait::Heeded
+        } else if told <= TICK {
+            Wait::Short
+        } else if told == self.wait {
+            Wait::Idle
+        } else if is_suspect && (!is_expected || told > DEAR_WAIT) {
+            Wait::Doubted
+        } else {
+            Wait::Heeded
+        }
     }
 
     fn add(&mut self, id: u64, now: f64) {
