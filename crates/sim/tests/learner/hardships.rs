@@ -39,6 +39,15 @@ fn a_cap_is_learned_behind_a_long_stock_wait_or_a_penalty() {
 }
 
 #[test]
+fn a_hidden_window_of_an_hour_is_used_in_full() {
+    let run = summary("hidden", |world| {
+        (world.api.counting, world.api.window) = (quotapace_core::Counting::Fixed, 3600.0);
+        (world.quota, world.length) = (10.0, Some(4 * 3600));
+    });
+    assert!(run.worst_use > 0.95, "{run:?}");
+}
+
+#[test]
 fn strays_do_not_pull_a_cap_down() {
     let run = summary("in-flight", |world| world.api.strays = 0.01);
     assert!(run.mean_use > 0.95, "{run:?}");

@@ -89,7 +89,9 @@ fn a_first_measure_that_late_probes_gave_is_soon_tested() {
     let world = express(20.0, 10.0, None);
     let (retry_after, counts_refused, fixed_kind) = (false, true, FixedKind::Blended);
     let api = ApiModel { retry_after, counts_refused, fixed_kind, ..world.api };
-    assert_good(&Scenario { api, latency: 0.005, delay: 0.005, ..world }, 0.8, 0.02);
+    let (latency, delay, refusal_latency, latency_spread) = (0.005, 0.005, Some(0.02), 1.0);
+    let world = Scenario { api, latency, delay, refusal_latency, latency_spread, ..world };
+    assert_good(&world, 0.8, 0.02);
 }
 
 #[test]
@@ -136,6 +138,14 @@ fn an_epoch_reset_does_not_stretch_a_short_window() {
             let world = express(calls_per_sec, window, Some(Dialect::GitHub));
             assert_good(&Scenario { latency, cold_start: 0.1, ..world }, 0.9, 0.001);
         }
+    }
+}
+
+#[test]
+fn an_epoch_reset_does_not_stretch_a_window_that_is_not_round() {
+    for window in [6.0, 7.0, 11.0, 12.0] {
+        let world = express(10.0, window, Some(Dialect::GitHub));
+        assert_good(&Scenario { length: Some(600), ..world }, 0.95, 0.001);
     }
 }
 

@@ -109,7 +109,6 @@ impl Belief {
             is_surprise,
             is_sketchy: is_first && block.lasted() <= TICK,
             is_timed_by_probes: is_first && block.told <= TICK,
-            is_new_wait: !block.is_vague(),
             change: level / was,
             call_secs: call[blamed] / level,
             refusals: if is_first { 0.0 } else { block.refusals },
@@ -130,8 +129,6 @@ impl Belief {
         let spared = Guess::new(passed, passed * (1.0 + SPARE), resumes);
         pacers[blamed] = Pacer::new(guess, model.window / 2.0 / filling.haste);
         pacers[other] = Pacer::new(spared, (model.window / 2.0).max(HANDFUL * outcome.call_secs));
-        // A hope that has just failed is not tried again.
-        let is_doubtful = is_doubtful && (!self.is_hoped || blamed == self.blamed);
         let model = Some(model);
         Self {
             pacers,

@@ -107,9 +107,6 @@ fn closures(block: &Block, last: Spell, resumes: f64) -> Vec<Closure> {
         // Waits are rounded up to whole ticks.
         let (after, by) = (block.told_until - TICK, block.told_until + TICK / 4.0);
         closures.push(Closure { after, by, ..by_probes });
-        // Some have another tick added, to be safe.
-        let padded = (after - TICK).max(block.refused);
-        closures.push(Closure { after: padded, by: after.max(padded), odds: SAME, fee: 0.0 });
         let odds = match block.sameness {
             _ if block.is_stock => 1.0,
             0.. => STOCK_ODDS,

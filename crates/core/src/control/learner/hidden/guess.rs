@@ -18,32 +18,22 @@ pub(super) struct Guess {
     /// How far past its level it may be without that being a test.
     spare: f64,
     pub test_at: f64,
-    /// The seconds in which its test grows e-fold, at first and at the fastest.
+    /// The seconds in which its test grows e-fold, at first.
     pub ramp: f64,
-    fastest: f64,
     /// The part by which its test begins over its level.
     first: f64,
     /// For how long its test has held calls back.
     tested: f64,
 }
 
-taught!(Guess { level, allowed, spare, ramp, fastest, first, tested; times: test_at });
+taught!(Guess { level, allowed, spare, ramp, first, tested; times: test_at });
 
 impl Guess {
     pub const OPEN: Self = Self::new(0.0, f64::INFINITY, 0.0);
 
     pub const fn new(level: f64, allowed: f64, test_at: f64) -> Self {
         let spare = 2.0 * (allowed - level).max(0.0);
-        Self {
-            level,
-            allowed,
-            spare,
-            test_at,
-            ramp: FASTEST_RAMP,
-            fastest: FASTEST_RAMP,
-            first: FIRST_LIFT,
-            tested: 0.0,
-        }
+        Self { level, allowed, spare, test_at, ramp: FASTEST_RAMP, first: FIRST_LIFT, tested: 0.0 }
     }
 
     /// A test that is `hold` seconds off begins with what it expects to gain. It goes slowly enough
@@ -52,7 +42,6 @@ impl Guess {
         let Verdict { model, upside, fee, .. } = *verdict;
         self.first = FIRST_LIFT.max(upside);
         self.ramp = (hold.min(2.0 * MINUTE) / 2.5).min(FASTEST_RAMP + model.lag() / 4.0 + fee);
-        self.fastest = FASTEST_RAMP + SAME * fee;
     }
 
     /// Tests it at once and briskly.
@@ -72,14 +61,13 @@ impl Guess {
     }
 
     /// Follows a call that it held back for `held` seconds. Once its test is due, it steps past its
-    /// level by `step` or more, and what it allows beyond that grows ever faster.
-    pub fn grow(&mut self, now: f64, held: f64, step: f64) {
+    /// level, and what it allows beyond that grows ever faster.
+    pub fn grow(&mut self, now: f64, held: f64) {
         if now >= self.test_at {
             self.tested += held;
-            let ramp = (self.ramp * self.ramp / self.tested).max(self.fastest).min(self.ramp);
-            let first = (self.first * self.level).max(step.min(self.level / 2.0));
+            let ramp = (self.ramp * self.ramp / self.tested).max(FASTEST_RAMP).min(self.ramp);
             let lift = (self.allowed - self.level) * (1.0 + (held / ramp).min(1.0));
-            self.allowed = self.level + lift.max(first);
+            self.allowed = self.level + lift.max(self.first * self.level);
         }
     }
 

@@ -264,7 +264,7 @@ impl Hidden {
             self.climb = (self.climb + held).min(MINUTE);
         } else {
             let was_on_test = pacer.guess.is_on_test();
-            pacer.guess.grow(now, held, traffic.usual[unit] / MINUTE);
+            pacer.guess.grow(now, held);
             self.has_begun_test |= !was_on_test && pacer.guess.is_on_test();
         }
     }

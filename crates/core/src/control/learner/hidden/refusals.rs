@@ -29,7 +29,6 @@ impl Hidden {
             if is_probe && refusal.call.in_flight == 1 {
                 self.cap.clear();
             } else if !is_probe {
-                self.cap.refuse_too(refusal, latency(traffic));
                 let pause = if self.revision.is_some() { told } else { long_told };
                 return plain(Rule::SentBeforeCut, pause);
             }
@@ -66,8 +65,7 @@ impl Hidden {
         // Where refusals use up quota, probes that only follow the waits would keep it spent.
         let mut pause = if is_vague || is_probe { told.max(backoff) } else { told };
         let why = self.revise(now, now + pause, traffic);
-        // Before any success, the measure may rest on calls that are about to be refused too.
-        if is_vague && why.is_none() && traffic.latency.is_some() {
+        if is_vague && why.is_none() {
             pause = pause.max(call_secs(self).min(HANDFUL * TICK));
         }
         Finding { rule: if why.is_some() { Rule::Excused } else { Rule::Measured }, why, pause }
@@ -77,11 +75,10 @@ impl Hidden {
     #[inline]
     pub fn conclude(&mut self, now: f64, traffic: &Traffic) -> bool {
         let is_stale = self.block.awaits_probe()
-            && self.revision.as_ref().is_some_and(|it| {
-                it.weighed < self.block.refusals
-                    || self.block.told > TICK
-                    || it.belief.model.is_none()
-            });
+            && self
+                .revision
+                .as_ref()
+                .is_some_and(|it| it.weighed < self.block.refusals || self.block.told > TICK);
         if is_stale {
             self.revise(now, now, traffic);
         }
@@ -92,7 +89,6 @@ impl Hidden {
     fn widen_gaps(&mut self, refusal: &Answered, traffic: &Traffic) -> bool {
         let spacing = self.spacing.as_mut().filter(|_| refusal.told() <= TICK);
         let Some(factor) = spacing.and_then(|spacing| spacing.cut(refusal)) else { return false };
-        self.cap.clear();
         let pace = self.pace(REQUESTS, traffic) * factor;
         self.belief.pacers[REQUESTS].guess = Guess::new(pace, pace, f64::INFINITY);
         true
@@ -104,9 +100,6 @@ impl Hidden {
         self.has_begun_test = false;
         (self.block, self.revision) = (last_block.next(first, refusals - 1.0), None);
         // No API knows when a call in flight will end, so a true wait is a rate's.
-        if !self.block.is_vague() {
-            self.cap.rule_out();
-        }
         let may_be_cap = self.block.is_vague() || last_block.refusals == 0.0;
         let is_rate_refuted = self.belief.model.is_some() && !self.belief.guess().stands();
         if may_be_cap && self.cap.explains(first, latency(traffic), is_rate_refuted) {

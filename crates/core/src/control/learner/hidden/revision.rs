@@ -74,9 +74,6 @@ impl Hidden {
                 "too few calls have passed to measure by, so they only stop going in bursts",
             );
         }
-        if before.has_long_passed(block, traffic) {
-            return Some("this pace has long been passing, so one wait does not change it");
-        }
         let seen = [REQUESTS, UNITS].map(|unit| {
             Evidence::new(history, (unit, traffic.usual[unit]), block, before.panel.last, resumes)
         });
@@ -114,19 +111,5 @@ impl Hidden {
             self.spacing = Some(Box::new(Spacing::START));
             self.cap.clear();
         }
-    }
-}
-
-impl Revision {
-    /// Whether `block` is one long wait at a pace that has stood the test of time. That may be a
-    /// stray or a passing drop, so it is believed only if it comes again.
-    fn has_long_passed(&self, block: &Block, traffic: &Traffic) -> bool {
-        let Some(model) = self.belief.model.filter(|_| self.belief.is_settled()) else {
-            return false;
-        };
-        let call_secs = traffic.usual[self.belief.blamed] / self.belief.guess().level;
-        let recurs_in = if self.last_block.told > TICK { HANDFUL * block.told } else { 0.0 };
-        let trial = model.window.min(MINUTE).max(recurs_in).min(LONG_WAIT);
-        block.told > TICK + 2.0 * call_secs && block.began - self.last_block.opened > trial
     }
 }

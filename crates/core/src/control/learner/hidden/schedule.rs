@@ -26,8 +26,6 @@ pub(super) struct Outcome {
     pub is_sketchy: bool,
     /// Whether it was the first, and only probes found its end. They overshoot as they back off.
     pub is_timed_by_probes: bool,
-    /// Whether it named a long wait that no block had named before.
-    pub is_new_wait: bool,
     /// The new measure over the last one.
     pub change: f64,
     /// The seconds that one call takes of the new pace, and the calls that a test may have refused.
@@ -41,25 +39,21 @@ pub(super) struct Outcome {
 
 #[derive(Clone, Copy)]
 pub(super) struct Schedule {
-    /// The part by which it stays under a measure, for the surprises that it has had.
-    caution: f64,
-    /// A fading count of those. Many of them mean that other clients share the quota.
+    /// A fading count of the surprises that it has had. Many of them mean that other clients share the quota.
     surprises: f64,
     /// When the quota last fell, or was first measured on little evidence.
     unsure_from: f64,
 }
 
-taught!(Schedule { caution, surprises; times: unsure_from });
+taught!(Schedule { surprises; times: unsure_from });
 
 impl Schedule {
-    pub const START: Self = Self { caution: NOISE, surprises: 0.0, unsure_from: f64::NEG_INFINITY };
+    pub const START: Self = Self { surprises: 0.0, unsure_from: f64::NEG_INFINITY };
 
     pub fn next(self, block: &Outcome) -> Self {
         let Outcome { is_surprise, change, resumes, .. } = *block;
-        let is_near_miss = is_surprise && change > 1.0 - SAME;
         let has_fallen = is_surprise && change < 1.0 - 2.0 * SAME;
         Self {
-            caution: (self.caution * if is_near_miss { 2.0 } else { 0.5 }).clamp(NOISE, SAME),
             surprises: if is_surprise { self.surprises + 1.0 } else { self.surprises * 0.75 },
             unsure_from: if has_fallen || block.is_sketchy { resumes } else { self.unsure_from },
         }
@@ -70,12 +64,10 @@ impl Schedule {
     }
 
     pub fn margin(self, block: &Outcome) -> f64 {
-        let Verdict { model, fee, .. } = block.verdict;
-        let dearness = (block.instances - 1.0).min(1.0) + (fee / DEAR_WAIT).min(1.0);
-        // Uneven delays move calls across the edge of a short window, and calls come whole.
-        let unevenness = 2.0 * NOISE * TICK / model.window.max(TICK)
-            + (block.call_secs / MINUTE * (1.0 + self.surprises)).min(1.0) / 4.0;
-        self.caution + WARY_MARGIN * dearness + unevenness
+        let dearness = (block.instances - 1.0).min(1.0) + (block.verdict.fee / DEAR_WAIT).min(1.0);
+        // Calls come whole.
+        let coarseness = (block.call_secs / MINUTE * (1.0 + self.surprises)).min(1.0) / 4.0;
+        NOISE + WARY_MARGIN * dearness + coarseness
     }
 
     /// The seconds until the next test.
@@ -95,7 +87,7 @@ impl Schedule {
         let calls = 2.0 * HANDFUL * (1.0 + 2.0 * self.surprises);
         let least = (calls * call_secs).max(HANDFUL * TICK * instances).min(4.0 * LONG_WAIT);
         (sure / (1.0 + doubt * doubt))
-            .min(if block.is_new_wait { 2.0 * LONG_WAIT } else { LONGEST_HOLD })
+            .min(LONGEST_HOLD)
             .max(model.lag().min(2.0 * MINUTE))
             .max(least)
     }

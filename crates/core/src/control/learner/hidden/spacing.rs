@@ -18,15 +18,12 @@ pub(super) struct Spacing {
     /// The refusals in a row, and when the last was heard.
     run: f64,
     cut_at: f64,
-    /// The pace, as a part of the highest that has lasted.
-    part: f64,
 }
 
-taught!(Spacing { cut, passed, run, part; times: cut_at });
+taught!(Spacing { cut, passed, run; times: cut_at });
 
 impl Spacing {
-    pub const START: Self =
-        Self { cut: 0.0, passed: 0.0, run: 0.0, cut_at: f64::NEG_INFINITY, part: f64::INFINITY };
+    pub const START: Self = Self { cut: 0.0, passed: 0.0, run: 0.0, cut_at: f64::NEG_INFINITY };
 
     /// The factor for the pace after it has held a call back. `None` while the start goes on.
     pub fn grow(&mut self) -> Option<f64> {
@@ -34,9 +31,6 @@ impl Spacing {
         // Once the cut is won back and nothing is refused, the limit has risen.
         let laps = (self.passed * self.cut / (HANDFUL / 2.0)).max(1.0);
         let factor = 1.0 + (self.cut * self.cut / (HANDFUL / 2.0) * laps * laps * laps).min(CUT[0]);
-        if self.passed > HANDFUL {
-            self.part = (self.part * factor).min(1.0);
-        }
         (self.cut > 0.0).then_some(factor)
     }
 
@@ -48,7 +42,7 @@ impl Spacing {
         }
         self.run = if self.passed > 1.0 { 1.0 } else { self.run + 1.0 };
         self.cut = (0.5 / self.passed).clamp(CUT[0], CUT[1]);
-        (self.passed, self.cut_at, self.part) = (0.0, refusal.now, self.part * (1.0 - self.cut));
-        (self.run <= HANDFUL / 2.0 && self.part > 1.0 / 3.0).then_some(1.0 - self.cut)
+        (self.passed, self.cut_at) = (0.0, refusal.now);
+        (self.run <= HANDFUL / 2.0).then_some(1.0 - self.cut)
     }
 }

@@ -4,7 +4,6 @@ use super::super::history::GRAIN;
 use super::super::lesson::taught;
 use super::super::traffic::{Answered, Traffic};
 use super::super::{Amounts, HANDFUL, MINUTE, REORDER, REQUESTS, SAME, TICK, UNITS};
-use super::room::YIELD;
 use super::share::Share;
 use crate::{Counts, QuotaHint, QuotaName, Reset};
 
@@ -44,9 +43,8 @@ pub(super) struct Quota {
     /// What that must be, by all the readings so far.
     refill_range: [f64; 2],
     pub share: Share,
-    /// What misses have taught it to allow for uneven delays, and for other clients' calls.
+    /// What misses have taught it to allow for uneven delays.
     pub jitter: f64,
-    pub reserve: f64,
     pub missed_at: f64,
     /// A fading count of the times that it was missed.
     misses: f64,
@@ -60,7 +58,7 @@ pub(super) struct Quota {
 
 taught!(Quota {
     name, unit, size, window, is_window_stated, has_renewed, is_padded, too_short, newest, refill, refill_range, share,
-    jitter, reserve, misses, repeats, presence;
+    jitter, misses, repeats, presence;
     times: missed_at, silent_at;
     fresh: sent_since
 });
@@ -87,7 +85,6 @@ impl Quota {
             refill_range: [0.0, f64::INFINITY],
             share: Share::WHOLE,
             jitter: REORDER / 4.0,
-            reserve: 0.0,
             missed_at: f64::NEG_INFINITY,
             misses: 0.0,
             repeats: Some(0.0),
@@ -161,7 +158,7 @@ impl Quota {
             let reset =
                 reset.map(|reset| if is_same_window { self.sooner(reset, answer) } else { reset });
             let reading = Reading { sent: answer.sent, heard: answer.now, left, reset };
-            self.go_by(reading, has_not_reset(old.sent, old.reset), answer, traffic);
+            self.go_by(reading, answer, traffic);
             if let Some(Reset::FullIn(wait)) = hint.reset {
                 self.read_refill(wait.as_secs_f64(), old.reset.unwrap_or(0.0));
             }
@@ -193,28 +190,17 @@ impl Quota {
                     );
             self.missed_at = refusal.now;
             self.jitter = (4.0 * self.jitter).min(SAME * self.window.max(TICK));
-            self.reserve = (2.0 * self.reserve.max(YIELD * self.size))
-                .max(hint.remaining + traffic.usual[self.unit])
-                .min(SAME * self.size);
         }
         true
     }
 
-    /// Takes `reading` for the newest. Until a reset, what is missing from it has been overtaken.
-    fn go_by(
-        &mut self,
-        reading: Reading,
-        has_not_reset: bool,
-        answer: &Answered,
-        traffic: &Traffic,
-    ) {
+    /// Takes `reading` for the newest.
+    fn go_by(&mut self, reading: Reading, answer: &Answered, traffic: &Traffic) {
         let gain = reading.left - std::mem::replace(&mut self.newest, reading).left;
         self.has_renewed |= gain > self.size / 2.0;
-        let overtaken = if has_not_reset { self.sent_since[self.unit] + gain } else { 0.0 };
         let since =
             |unit| traffic.history.since(answer.sent - REORDER, unit) - answer.amounts()[unit];
         self.sent_since = [REQUESTS, UNITS].map(|unit| since(unit).max(0.0));
-        self.sent_since[self.unit] = self.sent_since[self.unit].max(overtaken);
     }
 
     /// A reset in whole ticks is too coarse for a short window, unless its own calls can time that.
@@ -228,12 +214,15 @@ impl Quota {
             && (self.round_window().is_none() || has_rivals())
     }
 
-    /// Resets are late by as much as two ticks, and the windows that people choose are round.
+    /// Resets are late by as much as two ticks, and the windows that people choose are round. A padded
+    /// one is always late, so any whole number is worth a try.
     fn round_window(&self) -> Option<f64> {
-        let short: &[f64] = if self.is_padded { &[1.0, 2.0, 3.0] } else { &[] };
-        short.iter().copied().chain([libm::floor(self.window / 5.0) * 5.0]).find(|round| {
-            *round > self.too_short && (0.0..=2.0 * TICK).contains(&(self.window - round))
-        })
+        let (round, least) = (libm::floor(self.window / 5.0) * 5.0, self.window - 2.0 * TICK);
+        let padded = [1.0, 2.0, 3.0, round, libm::ceil(least), libm::ceil(least) + TICK];
+        let windows: &[f64] = if self.is_padded { &padded } else { &[round] };
+        let fits =
+            |window: &f64| *window > self.too_short && (least..=self.window).contains(window);
+        windows.iter().copied().find(fits)
     }
 
     /// Resets are rounded up, so of two that may name one moment the sooner is nearer the truth. A
@@ -278,8 +267,6 @@ impl Quota {
             self.unit = if counts_units { UNITS } else { REQUESTS };
         }
         let least = if used < self.size / 2.0 { traffic.bounds.instances } else { 1.0 };
-        if self.share.read(answer.now, window, used, (used / own(self.unit)).max(least)) {
-            self.reserve *= 1.0 - SAME;
-        }
+        self.share.read(answer.now, window, used, (used / own(self.unit)).max(least));
     }
 }

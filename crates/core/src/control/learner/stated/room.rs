@@ -2,12 +2,12 @@
 
 use super::super::pauses::LONGEST_PAUSE;
 use super::super::traffic::Traffic;
-use super::super::{Amounts, HANDFUL, MINUTE, SAME, TICK, UNITS};
+use super::super::{Amounts, HANDFUL, MINUTE, TICK, UNITS};
 use super::quota::{Quota, Reading};
 
 /// The part of a shared quota that is left free, so that clients which cannot see each other's
 /// calls seldom collide, and a newcomer finds room.
-pub(super) const YIELD: f64 = 0.015;
+const YIELD: f64 = 0.015;
 
 impl Quota {
     /// What this limiter may send in a window.
@@ -27,7 +27,7 @@ impl Quota {
         );
         let unseen = due * self.sent_since[self.unit].min(traffic.in_flight[self.unit]);
         let (bite, room) = match is_shared {
-            true => (self.share.bite(instances), left - self.reserve.max(YIELD * self.size)),
+            true => (self.share.bite(instances), left - YIELD * self.size),
             false => (1.0, left),
         };
         // A window that is only a guess spaces nothing.
@@ -64,9 +64,6 @@ impl Quota {
                 // Resets that are all so near may as well be a bucket's, which has little room then.
                 let is_window = self.is_window_stated || self.window > 3.0 * TICK;
                 slid = if is_window { slid.max(sent + self.jitter + reset) } else { f64::INFINITY };
-            }
-            if is_shared {
-                slid = slid.max(spaced(part * (1.0 + 2.0 * SAME)));
             }
         }
 

@@ -27,8 +27,7 @@ impl Share {
     pub const WHOLE: Self =
         Self { peaks: [Peak { used: 0.0, crowding: 1.0 }; 2], period_ends: 0.0, newest: 1.0 };
 
-    /// Says whether a new period of `window` seconds began.
-    pub fn read(&mut self, now: f64, window: f64, used: f64, crowding: f64) -> bool {
+    pub fn read(&mut self, now: f64, window: f64, used: f64, crowding: f64) {
         let is_new_period = now >= self.period_ends;
         if is_new_period {
             (self.peaks[1], self.period_ends) = (self.peaks[0], now + window);
@@ -37,7 +36,6 @@ impl Share {
             self.peaks[0] = Peak { used, crowding };
         }
         self.newest = crowding;
-        is_new_period
     }
 
     pub fn crowding(&self) -> f64 {
