@@ -101,6 +101,21 @@ fn a_slow_server_with_no_burst_refuses_few_calls_at_the_start() {
 }
 
 #[test]
+fn strays_do_not_widen_the_gaps_for_good() {
+    for strays in [0.02, 0.05] {
+        let mut world = Scenario { length: Some(900), ..nginx("1 requests/20ms bucket") };
+        world.api.strays = strays;
+        assert!(assert_good(&world, 0.3, 0.05).mean_use > 0.6);
+    }
+}
+
+#[test]
+fn clients_that_collide_where_there_is_no_burst_do_not_slow_down_for_good() {
+    let world = Scenario { rivals: 1, length: Some(900), ..nginx("1 requests/50ms bucket") };
+    assert_good(&world, 0.5, 0.1);
+}
+
+#[test]
 fn first_calls_that_overtake_each_other_do_not_halve_a_cap() {
     let world = Scenario { cold_start: 0.1, latency: 0.2, ..nginx("2 in flight") };
     let learner = Trial::entrant(Mode::Adaptive(ControllerKind::Learner));

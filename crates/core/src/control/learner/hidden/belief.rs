@@ -63,6 +63,10 @@ impl Belief {
         self.pacers.iter().any(|pacer| pacer.guess.is_on_test())
     }
 
+    pub fn suspects_rivals(&self) -> bool {
+        self.schedule.suspects_rivals()
+    }
+
     /// Whether a refusal now would contradict a measure.
     pub fn is_settled(&self) -> bool {
         self.model.is_some() && !self.is_on_test() && !self.is_hoped
@@ -96,8 +100,7 @@ impl Belief {
         let (old, is_first, is_surprise) = (self.guess(), self.model.is_none(), self.is_settled());
         let [was, allowed] =
             [old.level, old.allowed].map(|rate| rate * call[blamed] / call[self.blamed]);
-        let mut filling =
-            self.filling.after(block, &verdict, self.schedule.suspects_rivals(), traffic);
+        let mut filling = self.filling.after(block, &verdict, self.suspects_rivals(), traffic);
         // A pace that was refused is too high, if it was an even one, by much the same account.
         let is_bound =
             !(self.is_on_test() || filling.is_on(traffic) || self.filling.is_on(traffic))

@@ -48,6 +48,9 @@ pub(super) struct Hidden {
     block: Block,
     /// The most calls that have passed in the tick before a block.
     fastest: f64,
+    /// When the latest call that passed was sent, and whether two that went together ever have.
+    passed_at: f64,
+    has_passed_burst: bool,
     /// What the latest block found, unless the cap explains that block.
     revision: Option<Box<Revision>>,
     /// No call goes before this: a probe is out, or a sliding window is still full.
@@ -61,8 +64,8 @@ pub(super) struct Hidden {
 }
 
 taught!(Hidden {
-    belief, panel, cap, strays, spacing, block, fastest, revision, climb;
-    times: shut_until, held_at;
+    belief, panel, cap, strays, spacing, block, fastest, has_passed_burst, revision, climb;
+    times: passed_at, shut_until, held_at;
     fresh: has_begun_test, was_held
 });
 
@@ -82,6 +85,8 @@ impl Hidden {
             spacing: None,
             block: Block::NONE,
             fastest: 0.0,
+            passed_at: f64::NEG_INFINITY,
+            has_passed_burst: false,
             revision: None,
             shut_until: 0.0,
             climb: 0.0,
@@ -151,6 +156,8 @@ impl Hidden {
 
     #[inline]
     pub fn accept(&mut self, answer: &Answered, traffic: &Traffic) {
+        self.has_passed_burst |= (answer.sent - self.passed_at).abs() < GRAIN;
+        self.passed_at = answer.sent;
         if self.block.is_probe(answer.call) && traffic.last_sent == answer.sent {
             self.shut_until = 0.0;
         }

@@ -6,6 +6,7 @@ use super::Hidden;
 use super::belief::Belief;
 use super::guess::Guess;
 use super::revision::Revision;
+use super::spacing::Spacing;
 use crate::Rule;
 
 /// What was made of a refusal.
@@ -32,7 +33,9 @@ impl Hidden {
                 let pause = if self.revision.is_some() { told } else { long_told };
                 return plain(Rule::SentBeforeCut, pause);
             }
-        } else if self.spacing.is_some() && self.cap.explains_gaps(refusal, latency(traffic)) {
+        } else if self.spacing.as_deref().is_some_and(Spacing::is_new)
+            && self.cap.explains_gaps(refusal, latency(traffic))
+        {
             self.belief = Belief::start(REQUESTS, self.pace(REQUESTS, traffic));
             self.spacing = None;
             return plain(Rule::Capped, long_told);

@@ -106,7 +106,10 @@ impl Hidden {
         let is_slight =
             block.told == 0.0 && block.lasted() <= TICK && block.refusals <= HANDFUL / 2.0;
         let holds_one = depth < TICK.min(2.0 / calls_per_sec);
-        if is_slight && holds_one && self.fastest < 1.5 * calls_per_sec + 1.0 {
+        let is_plain = holds_one && self.fastest < 1.5 * calls_per_sec + 1.0;
+        // There, other clients' calls collide with its own at any pace, and so blur the measure.
+        let is_collision = self.belief.suspects_rivals() && !self.has_passed_burst;
+        if is_slight && (is_plain || is_collision) {
             self.belief = Belief::start(REQUESTS, calls_per_sec * (1.0 - SAME));
             self.spacing = Some(Box::new(Spacing::START));
             self.cap.clear();

@@ -14,8 +14,6 @@ const PENALTY_BUDGET: f64 = 0.03;
 const PATIENCE: [f64; 2] = [90.0, 420.0];
 /// No measure is kept to for longer, whatever a test may cost.
 const LONGEST_HOLD: f64 = 120.0 * MINUTE;
-/// What is added to the margin where a miss is dear: other instances feel it, or it brings a penalty.
-const WARY_MARGIN: f64 = 0.01;
 
 /// How a block came about, and what it cost.
 pub(super) struct Outcome {
@@ -64,10 +62,11 @@ impl Schedule {
     }
 
     pub fn margin(self, block: &Outcome) -> f64 {
+        // A miss is dear where other instances feel it, or it brings a penalty.
         let dearness = (block.instances - 1.0).min(1.0) + (block.verdict.fee / DEAR_WAIT).min(1.0);
         // Calls come whole.
         let coarseness = (block.call_secs / MINUTE * (1.0 + self.surprises)).min(1.0) / 4.0;
-        NOISE + WARY_MARGIN * dearness + coarseness
+        NOISE * (1.0 + 2.0 * dearness) + coarseness
     }
 
     /// The seconds until the next test.
