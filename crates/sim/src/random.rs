@@ -16,6 +16,7 @@ pub(crate) enum Stream {
     Backoff,
     Strays,
     OtherLatencies,
+    Stalls,
 }
 
 impl Stream {
@@ -31,6 +32,7 @@ impl Stream {
             Self::Backoff => u64::MAX - 2,
             Self::Strays => u64::MAX - 3,
             Self::OtherLatencies => u64::MAX - 4,
+            Self::Stalls => u64::MAX - 5,
         });
         rng
     }

@@ -1,5 +1,5 @@
 //! Each front end, with no settings, against limiters that nobody here wrote, and beside that what
-//! the simulator foretells.
+//! the simulator foretells for a machine that stalls as much as this one did.
 //!
 //! It needs `./dev package` first, and `nginx` and `haproxy` on PATH. Words after `--`, such as
 //! `nginx Python`, keep only the rows that have them all. With `--trace`, each row is followed by
@@ -58,24 +58,28 @@ fn measure(arguments: &[String]) {
     let (packages, runtime) = (Packages::install(), Runtime::new().unwrap());
     println!("{:22} {:38}   Used Throttled  Lost   Foretold", "Client", "Server");
     for round in rows.chunks(ROWS_AT_ONCE) {
-        for (row, run) in round.iter().zip(run_together(round, &packages, &runtime)) {
+        let (runs, stalls) = run_together(round, &packages, &runtime);
+        for (row, run) in round.iter().zip(runs) {
             let real = run.figures(row.server.calls_per_sec);
-            println!("{} {real} {:5}   {}", row.label, run.lost, row.foretold());
+            println!("{} {real} {:5}   {}", row.label, run.lost, row.foretold(stalls));
             if flags.iter().any(|flag| *flag == "--trace") {
-                println!("    {}\n   {}", row.link(), run.trace());
+                println!("    {}\n   {}", row.link(stalls), run.trace());
             }
         }
+        println!("The machine stalled for {:.1}% of that round.", 100.0 * stalls);
     }
 }
 
 /// Nothing starts while a row is measured, since Python and Node take a core while they load.
-fn run_together(rows: &[Row], packages: &Packages, runtime: &Runtime) -> Vec<Run> {
+/// Also gives the share of the time that the machine stalled.
+fn run_together(rows: &[Row], packages: &Packages, runtime: &Runtime) -> (Vec<Run>, f64) {
     let start = |row: &Row| {
         let server = runtime.block_on(row.server.start());
         let tap = runtime.block_on(Tap::before(&server.url));
         (row.client.start(&tap.url, packages), tap, server)
     };
     let mut ready: Vec<_> = rows.iter().map(start).collect();
+    let stalls = std::thread::spawn(share_stalled);
     let mut beginnings = Vec::new();
     for (clients, ..) in &mut ready {
         sleep(STAGGER);
@@ -93,17 +97,30 @@ fn run_together(rows: &[Row], packages: &Packages, runtime: &Runtime) -> Vec<Run
         }
         run
     });
-    ends.collect()
+    (ends.collect(), stalls.join().unwrap())
+}
+
+/// A stall is a sleep that ends over a millisecond late.
+fn share_stalled() -> f64 {
+    let (began, nap, mut stalled) = (Instant::now(), Duration::from_millis(1), Duration::ZERO);
+    while began.elapsed().as_secs() < SECS as u64 {
+        let asleep = Instant::now();
+        sleep(nap);
+        let late = asleep.elapsed() - nap;
+        stalled += if late > nap { late } else { Duration::ZERO };
+    }
+    stalled.div_duration_f64(began.elapsed()).min(0.5)
 }
 
 impl Row<'_> {
-    fn link(&self) -> String {
-        format!("#sim?story=free&length={SECS}&{}&{}", self.client.link(), self.server.link())
+    fn link(&self, stalls: f64) -> String {
+        let (client, server) = (self.client.link(), self.server.link());
+        format!("#sim?story=free&length={SECS}&stalls={stalls:.4}&{client}&{server}")
     }
 
-    fn foretold(&self) -> String {
+    fn foretold(&self, stalls: f64) -> String {
         let race =
-            program().args(["race", "--json", "--seeds=11", "--link", &self.link()]).output();
+            program().args(["race", "--json", "--seeds=11", "--link", &self.link(stalls)]).output();
         let race = race.unwrap();
         assert!(race.status.success(), "{}", race.stderr.escape_ascii());
         let race: Value = serde_json::from_slice(&race.stdout).unwrap();

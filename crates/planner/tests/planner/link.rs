@@ -30,7 +30,7 @@ fn every_setting_survives_a_link() {
          &countRefused=true&penalty=9&latency=1.5&latencySpread=0.5&costs=3:1,9:0.5&hot=0.8&fleet=live\
          &configured=7&length=77&events=3:quota:x0.5:6,9:outage:4&o.enabled=false\
          &apiLimits=5+requests/s+fixed,3+in+flight&retryAfter=4&bare503=1&strays=0.01&delay=0.02\
-         &coldStart=0.5&fixedWindows=blended&refusalLatency=0.1\
+         &coldStart=0.5&stalls=0.1&fixedWindows=blended&refusalLatency=0.1\
          &o.maxUnitsPerMinute=Infinity&o.burst=0.0000001",
     )
     .inspect(|opened| assert_eq!(opened.problems, Vec::<String>::new()))

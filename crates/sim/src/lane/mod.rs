@@ -3,6 +3,7 @@
 mod backlog;
 mod calls;
 mod fleet;
+mod holdups;
 mod instances;
 mod network;
 mod resend;

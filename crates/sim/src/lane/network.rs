@@ -1,9 +1,9 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
-use std::time::Duration;
 
 use quotapace_core::{Call, Feedback, Time};
 
+use super::holdups::Holdups;
 use crate::Scenario;
 use crate::api::{Answer, Latencies};
 use crate::request::Request;
@@ -31,8 +31,7 @@ impl InFlight {
 pub(super) struct Network {
     latencies: Latencies,
     constant_nanos: Option<u64>,
-    /// No call leaves its client before this.
-    warm_at: Time,
+    holdups: Option<Box<Holdups>>,
     next_arrival: Time,
     /// With a constant latency answers keep their order, and a plain queue is enough.
     in_order: VecDeque<InFlight>,
@@ -45,10 +44,10 @@ pub(super) struct Network {
 impl Network {
     pub fn new(scenario: &Scenario) -> Self {
         let latencies = scenario.latencies();
-        let warm_at = Time::ZERO + Duration::from_secs_f64(scenario.cold_start);
+        let holdups = Holdups::of(scenario);
         Self {
-            constant_nanos: latencies.constant_nanos().filter(|_| warm_at == Time::ZERO),
-            warm_at,
+            constant_nanos: latencies.constant_nanos().filter(|_| holdups.is_none()),
+            holdups,
             latencies,
             next_arrival: Time::NEVER,
             in_order: VecDeque::new(),
@@ -65,7 +64,7 @@ impl Network {
     /// Whether a call has to be sent before the API can decide it.
     #[inline]
     pub fn delays_calls(&self) -> bool {
-        self.latencies.has_delay() || self.warm_at > Time::ZERO
+        self.latencies.has_delay() || self.holdups.is_some()
     }
 
     #[inline]
@@ -107,7 +106,8 @@ impl Network {
 
     #[inline(never)]
     fn scatter(&mut self, now: Time, flight: InFlight) -> Time {
-        let arrival = now.max(self.warm_at).plus_nanos(match flight.answer {
+        let leaves = self.holdups.as_mut().map_or(now, |holdups| holdups.release(now));
+        let arrival = leaves.plus_nanos(match flight.answer {
             Some(answer) => self.latencies.answer_nanos(answer.status),
             None => self.latencies.delay_nanos(),
         });

@@ -85,6 +85,8 @@ pub struct Scenario {
     pub api_limits: Vec<ApiLimit>,
     /// For so many seconds the first calls are held up in their clients, and then leave together.
     pub cold_start: f64,
+    /// The share of the time in which the machines stall, and so hold calls and answers up.
+    pub stalls: f64,
     /// The mean seconds from sending a call until it reaches the API.
     pub delay: f64,
     /// The mean seconds from then until the answer is back.
@@ -120,6 +122,7 @@ impl Default for Scenario {
             api: ApiModel::default(),
             api_limits: Vec::new(),
             cold_start: 0.0,
+            stalls: 0.0,
             delay: 0.0,
             latency: 0.2,
             refusal_latency: None,

@@ -262,6 +262,15 @@ pub static PARAMS: &[Param] = &[
         set: |s, t| number_in(t, LATENCIES).map(|secs| s.cold_start = secs),
     },
     Param {
+        name: "stalls",
+        key: "stalls",
+        label: "Stalls",
+        help: "The share of the time in which a busy machine holds calls up, for 1 to 100 ms at once.",
+        input: Input::Text("fraction"),
+        get: |s| s.stalls.to_string(),
+        set: |s, t| number_in(t, 0.0..=0.5).map(|share| s.stalls = share),
+    },
+    Param {
         name: "latency-spread",
         key: "latencySpread",
         label: "Latency spread",

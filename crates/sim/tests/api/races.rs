@@ -68,6 +68,14 @@ fn a_cold_start_bunches_only_the_first_calls() {
 }
 
 #[test]
+fn stalls_bunch_calls_throughout_and_the_more_of_them_the_more() {
+    let parts = "demand=3000&costs=1&quota=100000&length=300&api-limits=5 requests/10ms bucket";
+    let throttled = |share| unlimited(&format!("{parts}&stalls={share}")).throttled;
+    let [none, few, many] = [0.0, 0.03, 0.3].map(throttled);
+    assert!(few > none + 50.0 && many > 5.0 * few, "{none} {few} {many}");
+}
+
+#[test]
 fn a_backlog_is_done_though_instances_go_while_calls_are_on_their_way() {
     let results = unlimited("story=deploy&backlog=20000&delay=2&api-limits=50 in flight");
     assert!(results.demand_served == 1.0 && results.done_s.is_some(), "{results:?}");
