@@ -116,6 +116,19 @@ fn clients_that_collide_where_there_is_no_burst_do_not_slow_down_for_good() {
 }
 
 #[test]
+fn stalls_do_not_widen_the_gaps() {
+    let run = assert_good(&Scenario { stalls: 0.01, ..nginx("1 requests/15ms bucket") }, 0.7, 0.03);
+    assert!(run.mean_use > 0.85, "{run:?}");
+}
+
+/// A pool of threads lets calls overtake each other by far more than a network does.
+#[test]
+fn calls_that_were_overtaken_still_count_against_stated_room() {
+    let world = express(20.0, 10.0, Some(Dialect::GitHub));
+    assert_good(&Scenario { delay: 0.2, latency_spread: 1.0, ..world }, 0.75, 0.015);
+}
+
+#[test]
 fn first_calls_that_overtake_each_other_do_not_halve_a_cap() {
     let world = Scenario { cold_start: 0.1, latency: 0.2, ..nginx("2 in flight") };
     let learner = Trial::entrant(Mode::Adaptive(ControllerKind::Learner));

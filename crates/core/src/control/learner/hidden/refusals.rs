@@ -39,9 +39,8 @@ impl Hidden {
             self.belief = Belief::start(REQUESTS, self.pace(REQUESTS, traffic));
             self.spacing = None;
             return plain(Rule::Capped, long_told);
-        } else if self.widen_gaps(refusal, traffic) {
-            let why = Some("the API allows no burst, so the gaps between calls have widened");
-            return Finding { rule: Rule::Measured, why, pause: told };
+        } else if let Some(finding) = self.widen_gaps(refusal, traffic) {
+            return finding;
         } else {
             // A test looks for a refusal, a fresh measure may be too high, and instances collide.
             // Under a cap, a rate that has been left far behind is on test for good.
@@ -88,13 +87,17 @@ impl Hidden {
         is_stale
     }
 
-    /// Says whether too short a gap before the call explains `refusal`.
-    fn widen_gaps(&mut self, refusal: &Answered, traffic: &Traffic) -> bool {
-        let spacing = self.spacing.as_mut().filter(|_| refusal.told() <= TICK);
-        let Some(factor) = spacing.and_then(|spacing| spacing.cut(refusal)) else { return false };
-        let pace = self.pace(REQUESTS, traffic) * factor;
+    /// `None` unless the API allows no burst, and that explains `refusal`.
+    fn widen_gaps(&mut self, refusal: &Answered, traffic: &Traffic) -> Option<Finding> {
+        let spacing = self.spacing.as_mut().filter(|_| refusal.told() <= TICK)?;
+        let cut = spacing.cut(refusal)?;
+        if cut == 0.0 {
+            return Some(Finding { rule: Rule::Excused, why: None, pause: 0.0 });
+        }
+        let pace = self.pace(REQUESTS, traffic) * (1.0 - cut);
         self.belief.pacers[REQUESTS].guess = Guess::new(pace, pace, f64::INFINITY);
-        true
+        let why = Some("the API allows no burst, so the gaps between calls have widened");
+        Some(Finding { rule: Rule::Measured, why, pause: refusal.told() })
     }
 
     /// Says whether the cap explains the block, which is then over at once.

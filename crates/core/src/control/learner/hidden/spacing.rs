@@ -4,6 +4,7 @@
 //! refusal calls for no pause. Uneven delays make refusals likelier by degrees, so the pace settles
 //! where one call in two hundred is refused, besides those that no gap would save.
 
+use super::super::history::GRAIN;
 use super::super::lesson::taught;
 use super::super::traffic::Answered;
 use super::super::{HANDFUL, SAME};
@@ -25,9 +26,11 @@ pub(super) struct Spacing {
     /// that excuses now.
     strays: f64,
     excuses: f64,
+    /// The seconds that a prompt refusal takes.
+    prompt: f64,
 }
 
-taught!(Spacing { cut, passed, cuts, run, part, strays, excuses; times: cut_at });
+taught!(Spacing { cut, passed, cuts, run, part, strays, excuses, prompt; times: cut_at });
 
 impl Spacing {
     pub const START: Self = Self {
@@ -39,6 +42,7 @@ impl Spacing {
         part: f64::INFINITY,
         strays: 0.0,
         excuses: 0.0,
+        prompt: f64::INFINITY,
     };
 
     /// Whether a cap may still be the cause. Later on, strays would look like one by chance.
@@ -59,30 +63,40 @@ impl Spacing {
         (self.cut > 0.0).then_some(factor)
     }
 
-    /// The factor for the pace after `refusal`. `None` if the gaps do not explain the refusals,
+    /// The part that `refusal` takes off the pace. `None` if the gaps do not explain the refusals,
     /// since they come in a row however wide those get.
     pub fn cut(&mut self, refusal: &Answered) -> Option<f64> {
-        if refusal.sent < self.cut_at {
-            return Some(1.0);
+        // A slow refusal was held up by a stall, and arrived in a bunch that no gap would prevent.
+        let took = refusal.now - refusal.sent;
+        self.prompt = took.min(self.prompt * (1.0 + SAME)).max(GRAIN / 2.0);
+        if refusal.sent < self.cut_at || took > 3.0 * self.prompt {
+            return Some(0.0);
         }
         if self.excuses >= 1.0 {
             self.excuses -= 1.0;
-            return Some(1.0);
+            return Some(0.0);
+        }
+        // The start soon overshoots a true limit, so a lone refusal does not end it.
+        if self.cut == 0.0 && self.passed > HANDFUL {
+            self.passed = 0.0;
+            return Some(0.0);
         }
         self.count_strays();
         self.run = if self.passed > 1.0 { 1.0 } else { self.run + 1.0 };
-        self.cut = (0.5 / self.passed).clamp(CUT[0], CUT[1]);
+        // Once a pace has lasted, refusals that are not in a row come close together only by chance.
+        let most = if self.part.is_finite() && self.run == 1.0 { SAME } else { CUT[1] };
+        self.cut = (0.5 / self.passed).clamp(CUT[0], most);
         (self.passed, self.cuts, self.cut_at) = (0.0, self.cuts + 1.0, refusal.now);
         self.part *= 1.0 - self.cut;
-        (self.run <= HANDFUL / 2.0).then_some(1.0 - self.cut)
+        (self.run <= HANDFUL / 2.0).then_some(self.cut)
     }
 
     /// A refusal far under a pace that has lasted is no gap's fault, or the pace would sink for good.
     fn count_strays(&mut self) {
-        if self.part > 0.6 {
+        if self.part > 0.5 {
             self.strays *= 0.9;
         } else if self.strays < SAME {
-            self.strays += 0.01;
+            self.strays += 0.02;
         } else {
             // They are too many for strays, so the limit has fallen.
             self.part = 1.0;

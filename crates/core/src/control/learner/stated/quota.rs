@@ -158,7 +158,7 @@ impl Quota {
             let reset =
                 reset.map(|reset| if is_same_window { self.sooner(reset, answer) } else { reset });
             let reading = Reading { sent: answer.sent, heard: answer.now, left, reset };
-            self.go_by(reading, answer, traffic);
+            self.go_by(reading, has_not_reset(old.sent, old.reset), answer, traffic);
             if let Some(Reset::FullIn(wait)) = hint.reset {
                 self.read_refill(wait.as_secs_f64(), old.reset.unwrap_or(0.0));
             }
@@ -194,13 +194,21 @@ impl Quota {
         true
     }
 
-    /// Takes `reading` for the newest.
-    fn go_by(&mut self, reading: Reading, answer: &Answered, traffic: &Traffic) {
+    /// Takes `reading` for the newest. Until a reset, what is missing from it has been overtaken.
+    fn go_by(
+        &mut self,
+        reading: Reading,
+        has_not_reset: bool,
+        answer: &Answered,
+        traffic: &Traffic,
+    ) {
         let gain = reading.left - std::mem::replace(&mut self.newest, reading).left;
         self.has_renewed |= gain > self.size / 2.0;
+        let overtaken = if has_not_reset { self.sent_since[self.unit] + gain } else { 0.0 };
         let since =
             |unit| traffic.history.since(answer.sent - REORDER, unit) - answer.amounts()[unit];
         self.sent_since = [REQUESTS, UNITS].map(|unit| since(unit).max(0.0));
+        self.sent_since[self.unit] = self.sent_since[self.unit].max(overtaken);
     }
 
     /// A reset in whole ticks is too coarse for a short window, unless its own calls can time that.
