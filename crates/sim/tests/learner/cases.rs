@@ -348,3 +348,28 @@ fn a_stated_quota_goes_on_at_once_after_a_few_misses() {
         assert!(accepted > 0.95 * 1200.0, "{counting:?}: {accepted}");
     }
 }
+
+#[test]
+fn after_any_one_wait_it_is_back_at_full_pace_and_finds_a_rise_within_minutes() {
+    let mut runs = Vec::new();
+    for counting in [Sliding, Fixed, Bucket] {
+        for (from, wait) in
+            [2.0, 700.0].into_iter().flat_map(|from| [30.0, 130.0, 280.0].map(|wait| (from, wait)))
+        {
+            let (end, rise) = (from + wait, from + wait + 600.0);
+            let [mut before, mut after] =
+                [300.0, 900.0].map(|quota| api(counting, 60.0, quota, None));
+            let server = &mut |now: Time| match now.as_secs_f64() {
+                secs if (from..end).contains(&secs) => throttled((end - secs).ceil() as u64),
+                secs if secs < rise => before(now),
+                _ => after(now),
+            };
+            let mut client = Client::new();
+            client.work(rise + 900.0, server);
+            let [back, risen] =
+                [rise - 180.0, rise + 720.0].map(|from| client.accepted(from..from + 180.0));
+            runs.push((counting, from, wait, back / 900.0, risen / 2700.0));
+        }
+    }
+    assert!(runs.iter().all(|run| run.3 > 0.85 && run.4 > 0.9), "{runs:.2?}");
+}

@@ -112,6 +112,7 @@ impl Belief {
             is_surprise,
             is_sketchy: is_first && block.lasted() <= TICK,
             is_timed_by_probes: is_first && block.told <= TICK,
+            is_new_wait: !block.is_vague(),
             change: level / was,
             call_secs: call[blamed] / level,
             refusals: if is_first { 0.0 } else { block.refusals },

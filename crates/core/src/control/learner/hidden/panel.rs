@@ -87,7 +87,9 @@ impl Panel {
             seats: weighed.into_iter().map(|pair| pair.map(share)).collect(),
             last: Spell { began: block.began, refused: block.refused },
         };
-        let fee = if fee / whole > block.lasted() / 2.0 { fee / whole } else { 0.0 };
+        // A wait that came as a surprise is no price of a test, unless it always comes.
+        let is_price = fee / whole > block.lasted() / 2.0 && (block.is_vague() || !is_surprise);
+        let fee = if is_price { fee / whole } else { 0.0 };
         let verdict = panel.verdict(is_surprise, fee);
         (panel, verdict)
     }

@@ -24,6 +24,8 @@ pub(super) struct Outcome {
     pub is_sketchy: bool,
     /// Whether it was the first, and only probes found its end. They overshoot as they back off.
     pub is_timed_by_probes: bool,
+    /// Whether it named a long wait that no block had named before.
+    pub is_new_wait: bool,
     /// The new measure over the last one.
     pub change: f64,
     /// The seconds that one call takes of the new pace, and the calls that a test may have refused.
@@ -37,7 +39,7 @@ pub(super) struct Outcome {
 
 #[derive(Clone, Copy)]
 pub(super) struct Schedule {
-    /// A fading count of the surprises that it has had. Many of them mean that other clients share the quota.
+    /// A fading count of its surprises. Many of them mean that other clients share the quota.
     surprises: f64,
     /// When the quota last fell, or was first measured on little evidence.
     unsure_from: f64,
@@ -86,7 +88,7 @@ impl Schedule {
         let calls = 2.0 * HANDFUL * (1.0 + 2.0 * self.surprises);
         let least = (calls * call_secs).max(HANDFUL * TICK * instances).min(4.0 * LONG_WAIT);
         (sure / (1.0 + doubt * doubt))
-            .min(LONGEST_HOLD)
+            .min(if block.is_new_wait { 2.0 * LONG_WAIT } else { LONGEST_HOLD })
             .max(model.lag().min(2.0 * MINUTE))
             .max(least)
     }
