@@ -3,7 +3,7 @@
 use quotapace_core::ControllerKind;
 use quotapace_core::Counting::{Bucket, Fixed};
 use quotapace_sim::api::{ApiModel, Dialect, FixedKind};
-use quotapace_sim::scenario::Story;
+use quotapace_sim::scenario::{Change, Event, Story};
 use quotapace_sim::suite::{Summary, Trial};
 use quotapace_sim::{Mode, Scenario};
 
@@ -126,6 +126,34 @@ fn stalls_do_not_widen_the_gaps() {
 fn calls_that_were_overtaken_still_count_against_stated_room() {
     let world = express(20.0, 10.0, Some(Dialect::GitHub));
     assert_good(&Scenario { delay: 0.2, latency_spread: 1.0, ..world }, 0.75, 0.015);
+}
+
+/// The LLM job: slow calls fill a window, and are refused in small crowds as it reopens.
+#[test]
+fn a_window_that_reopens_is_not_taken_for_a_small_cap() {
+    let learner = Trial::entrant(Mode::Adaptive(ControllerKind::Learner));
+    for seed in 2001..=2100 {
+        let at = 70 + 10 * (seed % 4) as u32;
+        let world = Scenario {
+            seed,
+            length: Some(300),
+            workers: Some(128),
+            backlog: Some(100_000_000),
+            quota: 500_000.0,
+            costs: "65".parse().unwrap(),
+            events: vec![Event { at, change: Change::Costs(14), lasts: None }],
+            api_limits: vec!["1000 requests/min".parse().unwrap()],
+            latency: 5.0,
+            latency_spread: 0.6,
+            refusal_latency: Some(0.05),
+            delay: 0.005,
+            stalls: 0.03,
+            cold_start: 0.3,
+            ..short_run()
+        };
+        let score = Trial::new(world).score(&learner);
+        assert!(score.used > 0.85, "{seed}: {score:?}");
+    }
 }
 
 #[test]

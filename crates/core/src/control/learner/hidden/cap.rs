@@ -5,7 +5,7 @@
 
 use super::super::lesson::taught;
 use super::super::traffic::Answered;
-use super::super::{HANDFUL, REORDER, SAME};
+use super::super::{HANDFUL, REORDER, SAME, TICK};
 use super::guess::Guess;
 use super::schedule::patience_with_cap;
 
@@ -15,15 +15,19 @@ pub(super) struct Cap {
     /// Since the last block: the largest crowd that has passed, and the calls that passed over it.
     passed: f64,
     passed_over: u8,
-    /// The crowd of the refusal that began the last block.
+    /// What passed before that, for a block that follows before any call has.
+    earlier: f64,
+    /// The largest crowd among the refusals of the last block, and their number while it may
+    /// still explain them.
     refused: f64,
+    refusals: Option<u8>,
     /// When a call last went over it.
     over_at: f64,
     held_from: Option<f64>,
 }
 
 taught!(Cap {
-    guess, is_confirmed, passed, passed_over, refused;
+    guess, is_confirmed, passed, passed_over, earlier, refused, refusals;
     times: over_at;
     fresh: held_from
 });
@@ -34,7 +38,9 @@ impl Cap {
         is_confirmed: false,
         passed: 0.0,
         passed_over: 0,
+        earlier: 0.0,
         refused: 0.0,
+        refusals: None,
         over_at: f64::NEG_INFINITY,
         held_from: None,
     };
@@ -104,12 +110,19 @@ impl Cap {
         }
     }
 
+    /// The same, for the whole of the block that has begun.
+    pub fn rule_out(&mut self) {
+        self.clear();
+        self.refusals = None;
+    }
+
     /// Whether it explains the block that begins with `refusal`. A success takes `latency`, and
     /// the rate that the last block seemed to show may have proved far too low.
     pub fn explains(&mut self, refusal: &Answered, latency: f64, is_rate_refuted: bool) -> bool {
         let (crowd, level, blur) = (crowd(refusal), self.guess.level, blur(refusal, latency));
         let passed = std::mem::take(&mut self.passed);
-        let is_record = crowd > 1.0 && passed <= crowd + blur;
+        let earlier = if passed > 0.0 { passed } else { self.earlier };
+        let is_record = crowd > 1.0 && passed.max(earlier / 2.0) <= crowd + blur;
         let is_foreseen = is_record
             && self.is_tested_by(refusal)
             && f64::from(self.passed_over) < HANDFUL / 2.0
@@ -132,8 +145,19 @@ impl Cap {
         } else {
             self.clear();
         }
-        self.refused = crowd;
+        (self.earlier, self.refused, self.refusals) = (earlier, crowd, Some(1));
         is_foreseen || is_repeat
+    }
+
+    /// Hears of another call that was out when the block began. A refused call takes no place, so
+    /// a cap cannot refuse many in one crowd, unless it then shuts every call out.
+    pub fn refuse_too(&mut self, refusal: &Answered, latency: f64) {
+        let Some(refusals) = self.refusals.map(|count| count.saturating_add(1)) else { return };
+        (self.refused, self.refusals) = (self.refused.max(crowd(refusal)), Some(refusals));
+        let most = self.refused - f64::from(refusals) + blur(refusal, latency);
+        if refusal.told() <= TICK && most < self.guess.level.min(self.earlier) {
+            *self = Self { earlier: self.earlier, ..Self::OPEN };
+        }
     }
 
     fn confirm(&mut self, level: f64, refusal: &Answered, latency: f64) {

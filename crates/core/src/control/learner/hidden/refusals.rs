@@ -30,6 +30,7 @@ impl Hidden {
             if is_probe && refusal.call.in_flight == 1 {
                 self.cap.clear();
             } else if !is_probe {
+                self.cap.refuse_too(refusal, latency(traffic));
                 let pause = if self.revision.is_some() { told } else { long_told };
                 return plain(Rule::SentBeforeCut, pause);
             }
@@ -106,6 +107,9 @@ impl Hidden {
         self.has_begun_test = false;
         (self.block, self.revision) = (last_block.next(first, refusals - 1.0), None);
         // No API knows when a call in flight will end, so a true wait is a rate's.
+        if !self.block.is_vague() {
+            self.cap.rule_out();
+        }
         let may_be_cap = self.block.is_vague() || last_block.refusals == 0.0;
         let is_rate_refuted = self.belief.model.is_some() && !self.belief.guess().stands();
         if may_be_cap && self.cap.explains(first, latency(traffic), is_rate_refuted) {

@@ -22,7 +22,11 @@ impl Hidden {
         let Some(opens) = self.window_opens(amounts, traffic) else { return 0.0 };
         // Some way into the wait, it finds a shorter window as well as a larger one.
         let some_way = traffic.last_sent + (opens - traffic.last_sent) / 4.0;
-        let test_at = self.belief.filling.test_at(traffic).max(some_way);
+        let mut test_at = self.belief.filling.test_at(traffic).max(some_way);
+        // To draw the last block's wait again would look like a penalty.
+        if (opens - test_at - self.block.told).abs() < 3.0 * TICK {
+            test_at = opens - self.block.told + 4.0 * TICK;
+        }
         if opens > test_at + 2.0 * TICK { test_at } else { opens }
     }
 
